@@ -42,7 +42,11 @@ class Field {
 
   template <typename Enum>
   [[nodiscard]] Enum choice() const {
-    return must(parse_name<Enum>(text_), "one that weft knows", suggest(text_, names_of<Enum>()));
+    const std::optional<Enum> value = parse_name<Enum>(text_);
+    if (!value) {
+      refuse("one that weft knows", suggest(text_, names_of<Enum>()));
+    }
+    return *value;
   }
 
   /// Throws "LABEL: 'TEXT' is not EXPECTED".

@@ -1,12 +1,14 @@
 #include "base/json.hpp"
 
 #include <fmt/core.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
+#include <cmath>
 
-#include "base/error.hpp"
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 
 namespace weft {
@@ -16,9 +18,24 @@ void write_text(std::string& out, const std::string& text) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (std::all_of(text.begin(), text.end(), is_plain)) {
     out.append(1, '"').append(text).append(1, '"');
-  } else {
-    out += nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+    return;
   }
+  std::string valid;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::size_t length = utf8_length(rest);
+    valid += length == 0 ? "\ufffd" : rest.substr(0, length);
+    rest.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  rapidjson::StringBuffer escaped;
+  rapidjson::Writer<rapidjson::StringBuffer, rapidjson::UTF8<>, rapidjson::ASCII<>>(escaped).String(
+      valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+  out += replace_all(escaped.GetString(), "\x7f", "\\u007f");  // YAML takes no DEL.
+}
+
+/// A whole one keeps its ".0", so that a field does not change its type with its value.
+std::string number_text(double number) {
+  const std::string text = std::isfinite(number) ? fmt::format("{}", number) : "null";
+  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
 void write_yaml_text(std::string& out, const std::string& text) {
@@ -40,69 +57,13 @@ void break_line(std::string& out, int indent) {
   }
 }
 
-/// Builds a Json from the parser's events.
-class Builder : public nlohmann::json_sax<nlohmann::json> {
- public:
-  Builder(std::string_view text, const std::string& file) : text_(text), file_(file) {}
-
-  Json take() { return std::move(root_); }
-
-  bool null() override { return add({}); }
-  bool boolean(bool value) override { return add(value); }
-  bool number_integer(number_integer_t value) override { return add(value); }
-  bool number_unsigned(number_unsigned_t value) override {
-    return std::in_range<std::int64_t>(value) ? add(value) : add(static_cast<double>(value));
-  }
-  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
-  bool string(string_t& value) override { return add(std::move(value)); }
-  bool binary(binary_t& /*value*/) override { return false; }
-  bool start_object(std::size_t /*size*/) override { return open(Json::Object{}); }
-  bool start_array(std::size_t /*size*/) override { return open(Json::Array{}); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
-  bool key(string_t& value) override {
-    open_.back().first = std::move(value);
-    return true;
-  }
-  bool parse_error(std::size_t position, const std::string& /*token*/,
-                   const nlohmann::detail::exception& /*error*/) override {
-    const std::string_view before = text_.substr(0, position);
-    throw InputError({file_, static_cast<int>(std::count(before.begin(), before.end(), '\n')) + 1},
-                     position > text_.size() ? "the JSON is cut short" : "this is not valid JSON");
-  }
-
- private:
-  bool open(Json container) {
-    if (open_.size() >= kDeepestJson) {
-      throw InputError({file_}, fmt::format("nesting is deeper than the limit of {} levels", kDeepestJson));
-    }
-    open_.emplace_back("", std::move(container));
-    return true;
-  }
-  bool close() {
-    Json done = std::move(open_.back().second);
-    open_.pop_back();
-    return add(std::move(done));
-  }
-  bool add(Json value) {
-    if (open_.empty()) {
-      root_ = std::move(value);
-    } else if (auto& [key, container] = open_.back(); container.is_array()) {
-      container.push(std::move(value));
-    } else {
-      container.add(std::move(key), std::move(value));
-    }
-    return true;
-  }
-
-  std::string_view text_;
-  const std::string& file_;
-  Json root_;
-  /// Each unfinished container, with the key that its next value will have.
-  Json::Object open_;
-};
-
 }  // namespace
+
+Json::Json(const Json& other) = default;
+Json::Json(Json&& other) noexcept = default;
+Json& Json::operator=(const Json& other) = default;
+Json& Json::operator=(Json&& other) noexcept = default;
+Json::~Json() = default;
 
 const Json& Json::operator[](std::string_view key) const {
   static const Json kNull;
@@ -199,7 +160,7 @@ void Json::write(std::string& out, int indent) const {
   } else if (const auto* whole = std::get_if<std::int64_t>(&value_)) {
     out += std::to_string(*whole);
   } else if (const auto* number = std::get_if<double>(&value_)) {
-    out += nlohmann::json(*number).dump();
+    out += number_text(*number);
   } else {
     out += is_null() ? "null" : (is_true() ? "true" : "false");
   }
@@ -249,12 +210,6 @@ std::string Json::yaml() const {
   std::string out;
   write_yaml(out, 0);
   return out;
-}
-
-Json parse_json(std::string_view text, const std::string& file) {
-  Builder builder(text, file);
-  nlohmann::json::sax_parse(text, &builder);
-  return builder.take();
 }
 
 }  // namespace weft

@@ -33,6 +33,13 @@ class Json {
   Json(const std::vector<std::string>& texts) : value_(Array(texts.begin(), texts.end())) {}
   // NOLINTEND(google-explicit-constructor)
 
+  // Out of line, since each file that compiled them would take a second longer to build.
+  Json(const Json& other);
+  Json(Json&& other) noexcept;
+  Json& operator=(const Json& other);
+  Json& operator=(Json&& other) noexcept;
+  ~Json();
+
   /// The text, or null if it is empty.
   static Json or_null(std::string text) { return text.empty() ? Json() : Json(std::move(text)); }
 

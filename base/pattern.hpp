@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -30,7 +31,12 @@ class Pattern {
   [[nodiscard]] const std::map<int, std::string>& group_names() const;
 
  private:
+  [[nodiscard]] bool search(std::string_view text) const;
+  [[nodiscard]] Groups capture(std::string_view text) const;
+
   std::shared_ptr<const re2::RE2> compiled_;
+  /// No two expressions have the same one.
+  std::uint32_t id_;
 };
 
 /// The first group that took part, for a pattern of several alternatives; empty if none did.

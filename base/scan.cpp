@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 namespace weft {
 
@@ -28,17 +29,27 @@ std::pair<std::string_view, std::string_view> key_and_value(std::string_view lin
 }
 
 std::string single_spaced(std::string_view text) {
-  std::string out(trim(text));
-  char* end = out.data();
+  std::string out;
+  append_single_spaced(out, text);
+  return out;
+}
+
+void append_single_spaced(std::string& out, std::string_view text) {
+  text = trim(text);
+  out += text;
+  char* end = out.data() + out.size() - text.size();
   bool after_blank = false;
-  for (const char c : out) {
-    const bool is_blank = c == ' ' || c == '\t' || c == '\r' || c == '\n';
+  for (const char c : text) {
+    const bool is_blank = is_blank_char(c);
     *end = is_blank ? ' ' : c;
     end += is_blank && after_blank ? 0 : 1;
     after_blank = is_blank;
   }
   out.resize(static_cast<std::size_t>(end - out.data()));
-  return out;
+}
+
+bool contains_long(std::string_view text, std::string_view part) {
+  return !text.empty() && memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
 }
 
 std::vector<int> number_list(std::string_view text, int most) {

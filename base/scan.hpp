@@ -17,6 +17,9 @@ std::pair<std::string_view, std::string_view> key_and_value(std::string_view lin
 std::vector<int> number_list(std::string_view text, int most);
 /// The words of a text, with one blank between them.
 std::string single_spaced(std::string_view text);
+void append_single_spaced(std::string& out, std::string_view text);
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+/// The same for a whole file. `contains` stops at each occurrence of the first character, which is slow in a long text.
+bool contains_long(std::string_view text, std::string_view part);
 
 }  // namespace weft

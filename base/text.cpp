@@ -14,9 +14,6 @@ namespace {
 
 constexpr std::size_t kUsualParts = 8;
 
-// Not find_first_of, which calls memchr for every character.
-constexpr bool is_blank_char(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
-
 /// Edits between two words, where exchanging two neighbours counts as one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -48,7 +45,7 @@ std::string shift_letters(std::string_view text, char from, char to) {
 
 /// Removes the leading digits of `text` and returns them without leading zeros.
 std::string_view take_number(std::string_view& text) {
-  std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
   text.remove_prefix(digits.size());
   digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
   return digits;
@@ -117,6 +114,8 @@ std::vector<std::string_view> words(std::string_view text) {
   }
   return parts;
 }
+
+bool is_among(std::string_view word, std::string_view list) { return std::ranges::count(words(list), word) > 0; }
 
 std::string join(const Strings& parts, std::string_view separator) {
   return fmt::to_string(fmt::join(parts, separator));

@@ -13,6 +13,7 @@ using Strings = std::vector<std::string>;
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 constexpr bool is_alnum(char c) { return is_digit(c) || is_letter(c); }
+constexpr bool is_blank_char(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
@@ -23,6 +24,8 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// Splits at runs of blanks.
 std::vector<std::string_view> words(std::string_view text);
+/// Whether a word is one of those in `list`, which has blanks between them.
+bool is_among(std::string_view word, std::string_view list);
 inline void append(Strings& list, const Strings& more) { list.insert(list.end(), more.begin(), more.end()); }
 std::string join(const Strings& parts, std::string_view separator);
 

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""`verify --from` and `triage` should take at most 12 times the CPU of grep on the same snapshot."""
+"""`verify --from` and `triage` should take at most 12 times the CPU of grep on the same snapshot.
+
+Files that people save have no manifest, and so are searched for log lines too. The second line is for those.
+"""
 import sys
 import tempfile
 from pathlib import Path
@@ -10,17 +13,24 @@ from verify_scale import write_snapshot
 GPUS = 4096
 
 
+def measure(title: str, spec: Path) -> bool:
+    snapshot = spec.parent / "snapshot"
+    grep, verify, triage = (figure.cpu_seconds for figure in compare([
+        ["grep", "-rciE", "error|fail|down", snapshot],
+        [WEFT, "verify", spec, "--from", snapshot, "--format", "json"],
+        [WEFT, "triage", snapshot, "--spec", spec, "--format", "json"]], lambda: None, 3))
+    met = max(verify, triage) <= 12 * grep
+    print(f"{title}  grep {grep:.2f} s of CPU  verify {verify / grep:.1f} x  triage {triage / grep:.1f} x  "
+          f"{verdict(met)}")
+    return met
+
+
 def main(folder: Path) -> bool:
     spec, devices = write_snapshot(folder / "fabric", GPUS)
-    snapshot = spec.parent / "snapshot"
-    grep, *ours = compare([["grep", "-rciE", "error|fail|down", snapshot],
-                           [WEFT, "verify", spec, "--from", snapshot, "--format", "json"],
-                           [WEFT, "triage", snapshot, "--spec", spec, "--format", "json"]], lambda: None, 3)
-    ratios = [figure.cpu_seconds / grep.cpu_seconds for figure in ours]
-    print(f"{devices} devices  grep {grep.cpu_seconds:.2f} s of CPU")
-    for name, figure, ratio in zip(("verify", "triage"), ours, ratios):
-        print(f"{name} {figure.cpu_seconds:.2f} s  ratio {ratio:.1f}  {verdict(ratio <= 12)}")
-    return max(ratios) <= 12
+    met = measure(f"{devices} devices", spec)
+    for manifest in spec.parent.glob("snapshot/*/manifest.json"):
+        manifest.unlink()
+    return measure("no manifests", spec) and met
 
 
 if __name__ == "__main__":

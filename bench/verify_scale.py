@@ -2,11 +2,13 @@
 """Verifying 16,384 GPUs should stay under 512 MiB, and 10 times the devices take at most 12 times as long.
 
 The snapshots are the tests' synthetic outputs for a healthy fabric: neighbours, optics, counters and port states of
-every device, the hosts' PCI trees and settings, and the switches' running configs and BGP sessions.
+every device, the hosts' PCI trees and settings, and the switches' running configs and BGP sessions. No two
+ports have the same levels or counts.
 """
 import csv
 import importlib
 import json
+import random
 import subprocess
 import sys
 import tempfile
@@ -20,6 +22,25 @@ cables, hosts, samples = map(importlib.import_module, ("cables", "hosts", "link_
 
 Row = dict[str, str]
 Table = list[tuple[str, str, str]]
+
+RANDOM = random.Random(1)
+
+
+def levels(lanes: int) -> dict[str, object]:
+    def around(value: float, spread: float) -> list[float]:
+        return [round(RANDOM.uniform(value - spread, value + spread), 2) for _ in range(lanes)]
+    return {"rx": around(0.5, 0.5), "tx": around(1, 0.5), "bias": around(60, 3), "temp": around(45, 5)[0]}
+
+
+def counts() -> dict[str, int]:
+    return {"rx_packets_phy": RANDOM.randrange(10 ** 9, 10 ** 10), "rx_bits_phy": RANDOM.randrange(10 ** 15, 10 ** 16)}
+
+
+def manifest(device: str, files: Row) -> str:
+    """The checksums are made up. weft only looks for one file's in another."""
+    return json.dumps({"format": 1, "kind": "weft-snapshot", "device": device, "commands": [
+        {"command": name, "file": name, "status": 0, "time": 1.8e9, "lines": text.count("\n"), "checksum": f"{n:016x}"}
+        for n, (name, text) in enumerate(files.items())]}, indent=2)
 
 
 def rows(path: Path) -> list[Row]:
@@ -35,7 +56,7 @@ def switch_files(table: Table, asns: Row, rendered: Path) -> Row:
             "bgp": json.dumps({"ipv4Unicast": {"routerId": "192.0.2.1", "as": 1, "peers": peers}}),
             "ports": "  Interface  Lanes  Speed  MTU  FEC  Alias  Vlan  Oper  Admin  Type  Asym PFC\n" + "".join(
                 f"  {port}  0,1  400G  9000  rs  etp1a  routed  up  up  OSFP  N/A\n" for port in ports),
-            "optics": "".join(samples.sonic(port, rx=(0.5,) * 8) for port in ports)}
+            "optics": "".join(samples.sonic(port, **levels(8)) for port in ports)}
 
 
 def write_snapshot(folder: Path, gpus: int) -> tuple[Path, int]:
@@ -54,8 +75,10 @@ def write_snapshot(folder: Path, gpus: int) -> tuple[Path, int]:
     asns = {row["device"]: row["asn"] for row in rows(folder / "plan/devices.csv") if row["kind"] == "switch"}
     for device, table in tables.items():
         files = switch_files(table, asns, folder / "render" / device) if device in asns else hosts.host_files(
-            addresses[device]) | {"optics": "".join(samples.ethtool(port) for port, _, _ in table)}
-        files |= {"lldp": cables.json0(table), "counters": "".join(samples.counters(port) for port, _, _ in table)}
+            addresses[device]) | {"optics": "".join(samples.ethtool(port, **levels(4)) for port, _, _ in table)}
+        files["lldp"] = cables.json0(table)
+        files["counters"] = "".join(samples.counters(port, **counts()) for port, _, _ in table)
+        files["manifest.json"] = manifest(device, files)
         (folder / "snapshot" / device).mkdir(parents=True)
         for name, text in files.items():
             (folder / "snapshot" / device / name).write_text(text)

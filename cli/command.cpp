@@ -34,7 +34,7 @@ constexpr std::array<HelpGroup, 6> kHelpGroups{{
 const HelpGroup* group_of(const Command& command) {
   const std::string_view first = words(command.name).front();
   return std::find_if(kHelpGroups.begin(), kHelpGroups.end() - 1,
-                      [&](const HelpGroup& group) { return std::ranges::count(words(group.commands), first) > 0; });
+                      [&](const HelpGroup& group) { return is_among(first, group.commands); });
 }
 
 }  // namespace

@@ -178,9 +178,15 @@ bool is_overwritten(const FileText& file, const Origin& own, const std::map<std:
   if (own.checksum.empty() || file.text.empty()) {
     return false;
   }
-  const std::string checksum = checksum_of(file.text);
-  return checksum != own.checksum &&
-         std::ranges::any_of(origins, [&](const auto& entry) { return entry.second.checksum == checksum; });
+  const std::int64_t lines = count_lines(file.text);
+  std::set<std::string_view> as_long;
+  for (const auto& [name, other] : origins) {
+    if (other.checksum != own.checksum && other.lines == lines) {
+      as_long.insert(other.checksum);
+    }
+  }
+  as_long.erase("");
+  return !as_long.empty() && as_long.contains(checksum_of(file.text));
 }
 
 void read_file(const FileText& file, const Origin& origin, DeviceFacts& facts) {

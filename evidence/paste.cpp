@@ -4,6 +4,7 @@
 
 #include "base/lines.hpp"
 #include "base/pattern.hpp"
+#include "base/scan.hpp"
 
 namespace weft {
 namespace {
@@ -47,7 +48,12 @@ std::string without_controls(std::string_view text) {
 
 std::string without_pagers(std::string whole) {
   static const Pattern kPager(
-      R"((?im) ?(?:-{2,4} ?\(?more(?: \d+%)?\)? ?-{2,4}(?:\(\d+%\))?|<--- More --->) ?|^\(END\)|^lines \d+-\d+.*)");
+      R"((?m) ?(?:-{2,4} ?\(?(?i:more)(?: \d+%)?\)? ?-{2,4}(?:\(\d+%\))?|<--- (?i:more) --->) ?|^\(END\)|^lines \d+-\d+.*)");
+  // Looking for these first is many times quicker.
+  static constexpr std::array kSigns{"More", "more", "MORE", "(END)", "lines "};
+  if (std::ranges::none_of(kSigns, [&](const char* sign) { return contains_long(whole, sign); })) {
+    return whole;
+  }
   std::string_view text = whole;
   std::string out;
   while (const auto match = kPager.find(text)) {
@@ -84,11 +90,18 @@ std::optional<std::string_view> prompted(std::string_view line) {
 
 /// The length of the JSON value that starts `text`, to the end of its last line; all of it if it never closes.
 std::size_t json_length(std::string_view text) {
+  static constexpr std::array<bool, 256> kMatters = [] {
+    std::array<bool, 256> matters{};
+    for (const char c : std::string_view("{}[]\"\\\n")) {
+      matters[c] = true;
+    }
+    return matters;
+  }();
   int depth = 0;
   bool quoted = false;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    if (c == ' ') {
+    if (!kMatters[static_cast<unsigned char>(c)]) {
       continue;
     }
     if (quoted) {

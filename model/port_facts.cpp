@@ -12,4 +12,11 @@ std::string priorities_text(Priorities priorities) {
   return numbers.empty() ? "none" : join(numbers, ",");
 }
 
+std::optional<int> priority_in(const DscpMap& map, int dscp) {
+  if (dscp < 0 || dscp >= kDscpValues) {
+    return std::nullopt;
+  }
+  return map[dscp];
+}
+
 }  // namespace weft

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <map>
 
@@ -15,6 +16,12 @@ inline constexpr std::string_view kNames<Fec> = "none baser rs";
 using Priorities = std::bitset<8>;
 /// "3,4" or "none"
 std::string priorities_text(Priorities priorities);
+
+inline constexpr int kDscpValues = 64;
+/// The priority of each DSCP value, where it is known.
+using DscpMap = std::array<std::optional<std::uint8_t>, kDscpValues>;
+/// Nothing, too, for a number that is no DSCP value.
+std::optional<int> priority_in(const DscpMap& map, int dscp);
 
 /// The buffer settings of one priority of a switch's port. Sizes are in bytes, and mean what model/buffers.hpp says.
 struct QueueFacts {
@@ -45,8 +52,7 @@ struct PortFacts {
   /// Link-wide pause, in either direction.
   Fact<bool> global_pause;
   Fact<bool> trusts_dscp;
-  /// DSCP to priority. A value that is not listed is not known.
-  Fact<std::map<int, int>> dscp_priorities;
+  Fact<DscpMap> dscp_priorities;
   /// The priorities on which a switch marks ECN, or on which a NIC answers marks and slows down.
   Fact<Priorities> ecn;
   /// Of the congestion notifications that a NIC sends.

@@ -5,17 +5,14 @@
 #include "base/address.hpp"
 #include "model/port_facts.hpp"
 #include "model/seen.hpp"
+#include "model/settings.hpp"
 
 namespace weft {
 
 /// The name of a running config's language, a constant in its OS's folder. SONiC has two: its config DB, and FRR's.
 using Dialect = std::string_view;
 
-/// A config as a set of statements that each carry their whole context, such as "interface swp1 link mtu 9000", with
-/// their lines (0 if the format gives none). It holds no secrets.
-using Settings = std::map<std::string, int, std::less<>>;
-
-/// A config as a switch printed it.
+/// A config as a switch printed it, less its secrets.
 struct RunningConfig {
   std::string file;
   Settings settings;

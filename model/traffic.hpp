@@ -12,6 +12,8 @@ struct Transfer {
   NicId source{};
   NicId target{};
   double bytes = 0;
+
+  bool operator==(const Transfer&) const = default;
 };
 
 enum class TrafficPattern : std::uint8_t { ring, tree, alltoall, kv, incast, matrix, kv_hosts };

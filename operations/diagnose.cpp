@@ -144,7 +144,7 @@ Diagnosis diagnose(const IncidentFiles& files, const Plan* plan, const std::func
   std::mutex mutex;
   CoverageRecorder recorder({.fabric = context.intent.fabric,
                              .matters = [&](DeviceId id) { return context.intent.expects(id); },
-                             .has_baseline = !incident.baseline.empty() && !filter});
+                             .has_baseline = !incident.baseline.empty()});
   const auto see = [&](const Observation& device) {
     if (filter) {
       filter(device, [&](const Observation& kept) { judge->observe(kept); });
@@ -173,7 +173,7 @@ Diagnosis diagnose(const IncidentFiles& files, const Plan* plan, const std::func
   diagnosis.coverage = recorder.finish();
   const HostScope scope(context);
   std::erase_if(diagnosis.coverage.gaps, [&](const Gap& gap) { return !scope.has_device(gap.device); });
-  if (plan != nullptr && plan->spec.path.empty() && incident.baseline.empty()) {
+  if (plan != nullptr && plan->spec.path.empty() && incident.baseline.empty() && !incident.follows_round) {
     verdict.checks.erase("cabling");  // The fabric was built from these very LLDP tables.
   }
   diagnosis.coverage.count(verdict);

@@ -26,6 +26,8 @@ struct IncidentFiles {
   std::vector<Finding> recalled{};
   Strings watched{};
   std::optional<JobHints> job{};
+  /// A `RoundFilter` gives the baseline, from an earlier round.
+  bool follows_round = false;
 };
 
 /// What triage found, and what it read.

@@ -40,8 +40,6 @@ Strings slurm_hosts(std::string_view list) {
   return list.empty() || list == "(null)" || list == "None assigned" ? Strings{} : expand_host_list(list, {"Slurm"});
 }
 
-bool is_among(std::string_view state, std::string_view states) { return std::ranges::count(words(states), state) > 0; }
-
 /// Slurm reuses ids. An earlier record is of the same job only if it ended in a way that lets a job start again.
 bool may_run_again(const JobRun& run) { return is_among(run.state, "REQUEUED NODE_FAIL PREEMPTED RESIZING"); }
 

@@ -18,8 +18,10 @@ PortConfig port_config(const Plan& plan, PortId id) {
   PortConfig port;
   port.id = id;
   port.name = fabric.port_name(id);
-  port.description = fmt::format("{} {}{}", fabric.describe(fabric.far_end(id)), fabric.link_id(link),
-                                 plan.drained.shut.contains(id) ? kDrainMark : "");
+  port.description = fabric.describe(fabric.far_end(id)).append(" ").append(fabric.link_id(link));
+  if (plan.drained.shut.contains(id)) {
+    port.description += kDrainMark;
+  }
   port.socket = fabric.ports[id].socket;
   port.speed = link.speed;
   port.cable = fabric.length_or_assumed(link);

@@ -34,9 +34,9 @@ std::string with_length(const std::string& stem, Length length) {
 }
 std::string length_words(Length length) { return length.is_known() ? length.metres() + " m" : "length not known"; }
 
-class Counter {
+class PartCounter {
  public:
-  explicit Counter(const Fabric& fabric)
+  explicit PartCounter(const Fabric& fabric)
       : fabric_(fabric), plugs_(choose_plugs(fabric)), fittings_(fabric.ports.size()) {
     for (const Device& device : fabric.devices) {
       count_device(device);
@@ -345,7 +345,7 @@ Materials list_materials(const Fabric& fabric, const PricesSpec& prices) {
   if (!knows_hardware(fabric)) {
     return {};
   }
-  Materials materials = Counter(fabric).finish();
+  Materials materials = PartCounter(fabric).finish();
   materials.currency = prices.currency;
   for (const PartSpec& part : prices.parts) {
     bool used = false;

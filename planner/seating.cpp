@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-void check_size(std::int64_t nics, const Location& where) {
+void check_nic_count(std::int64_t nics, const Location& where) {
   if (nics > kMostNics) {
     throw InputError(where, fmt::format("{} pass the limit of {}", count_of(nics, "NIC"), with_commas(kMostNics)));
   }
@@ -136,7 +136,7 @@ Seating seat_hosts(const Spec& spec, const Seating& earlier) {
       seating.seats.push_back({name, group, 0, rails});
     }
   }
-  check_size(std::ssize(seating.seats) * size.rails, spec.hosts.front().group.where);
+  check_nic_count(std::ssize(seating.seats) * size.rails, spec.hosts.front().group.where);
 
   // A tree and a spread ZCube wire by rail, so there every host takes as many numbers as the largest.
   const bool packed =
@@ -172,7 +172,7 @@ Seating seat_hosts(const Spec& spec, const Seating& earlier) {
                                  count_of(std::ssize(seating.seats), "host")),
                      "it counts hosts at the final size: raise it");
   }
-  check_size(std::int64_t{grow_to.value} * size.rails, grow_to.where);
+  check_nic_count(std::int64_t{grow_to.value} * size.rails, grow_to.where);
   size.nics = std::max({grow_to.value != 0 ? grow_to.value * size.rails : size.nics, size.built_nics});
   return seating;
 }

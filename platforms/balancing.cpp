@@ -31,8 +31,6 @@ const BalanceMethod* method_of(Balance balance) {
   return balance == Balance::packet ? &kByPacket : nullptr;
 }
 
-bool is_among(std::string_view word, std::string_view list) { return std::ranges::count(words(list), word) > 0; }
-
 std::string any_one_of(std::string_view list) { return replace_all(std::string(list), " ", " or "); }
 
 /// The parts that have a method, and the methods that this role's OS and chip have.

@@ -1,7 +1,5 @@
 #include "platforms/excerpt.hpp"
 
-#include <cstring>
-
 #include "base/error.hpp"
 #include "base/scan.hpp"
 
@@ -25,10 +23,7 @@ Excerpt::Excerpt(std::string_view body, std::string file_name, int first_line)
   lines = split(is_json_ ? "" : body, '\n');
 }
 
-// string_view::find stops at every occurrence of the first character, which is many times slower on long texts.
-bool Excerpt::has(std::string_view words) const {
-  return !text.empty() && memmem(text.data(), text.size(), words.data(), words.size()) != nullptr;
-}
+bool Excerpt::has(std::string_view words) const { return contains_long(text, words); }
 
 const Json& Excerpt::json() const {
   if (!json_) {

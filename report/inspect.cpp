@@ -44,10 +44,10 @@ void add_port_records(const DeviceFacts& facts, Json::Array& records) {
     add_fact(record, "ecn", port.ecn, priorities_text);
     add_fact(record, "global_pause", port.global_pause);
     add_fact(record, "trusts_dscp", port.trusts_dscp);
-    add_fact(record, "dscp_priorities", port.dscp_priorities, [](const std::map<int, int>& priorities) {
-      std::string by_dscp(64, '-');
-      for (const auto& [dscp, priority] : priorities) {
-        by_dscp[static_cast<std::size_t>(dscp) % 64] = static_cast<char>('0' + priority % 8);
+    add_fact(record, "dscp_priorities", port.dscp_priorities, [](const DscpMap& priorities) {
+      std::string by_dscp;
+      for (const auto& priority : priorities) {
+        by_dscp += priority ? static_cast<char>('0' + *priority % 8) : '-';
       }
       return by_dscp;
     });
@@ -175,7 +175,7 @@ Json value_of(const Fact<T>& fact) {
   return fact ? Json(fact->value) : Json();
 }
 
-Json index_of(const CounterSample& sample) {
+Json sample_index(const CounterSample& sample) {
   switch (sample.index) {
     case kWholePort:
       return {};
@@ -195,7 +195,7 @@ void add_counters(const SamplesByName& counters, const std::string& subject, Jso
       records.emplace_back(Json::Object{{"record", "counter"},
                                         {subject, name},
                                         {"counter", name_of(sample.counter())},
-                                        {"index", index_of(sample)},
+                                        {"index", sample_index(sample)},
                                         {"name", sample.vendor_name()},
                                         {"value", fits ? Json(sample.value) : Json(std::to_string(sample.value))},
                                         {"time", or_null(sample.origin->time)},

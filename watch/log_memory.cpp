@@ -28,8 +28,22 @@ bool has_grown(const Event& before, const Event& now) {
 
 }  // namespace
 
-void LogMemory::keep_recent(DeviceFacts& facts, double now, double window) {
-  std::map<EventKey, Event>& events = facts.logs.events;
+DeviceFacts baseline_part(const DeviceFacts& facts) {
+  DeviceFacts part;
+  part.taken = facts.taken;
+  part.boot_id = facts.boot_id;
+  part.links.counters = facts.links.counters;
+  part.links.rdma_counters = facts.links.rdma_counters;
+  for (const auto& entry : facts.logs.events) {
+    if (is_total(entry.first.kind)) {
+      part.logs.events.insert(entry);
+    }
+  }
+  return part;
+}
+
+std::map<EventKey, Event> LogMemory::recent_events(const DeviceFacts& facts, double now, double window) {
+  std::map<EventKey, Event> events = facts.logs.events;
   if (rebooted(boot_id_, facts.boot_id)) {
     known_.clear();
   }
@@ -67,6 +81,7 @@ void LogMemory::keep_recent(DeviceFacts& facts, double now, double window) {
     return is_reading(kind) ? is_total(kind) && !started_ : !is_recent(known_.at(entry.first));
   });
   started_ = true;
+  return events;
 }
 
 }  // namespace weft

@@ -4,11 +4,14 @@
 
 namespace weft {
 
+/// All that a later round needs of a device, to judge its counters by how they have risen.
+DeviceFacts baseline_part(const DeviceFacts& facts);
+
 /// Tells one device's new log lines from its old ones.
 class LogMemory {
  public:
-  /// Leaves the events that gained a line in the last `window` seconds. What the first call sees is old.
-  void keep_recent(DeviceFacts& facts, double now, double window);
+  /// The events that gained a line in the last `window` seconds. What the first call sees is old.
+  [[nodiscard]] std::map<EventKey, Event> recent_events(const DeviceFacts& facts, double now, double window);
 
  private:
   struct Known {

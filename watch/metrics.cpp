@@ -1,6 +1,6 @@
 // Names and labels are public. They follow https://prometheus.io/docs/practices/naming/.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -46,6 +46,9 @@ constexpr std::array kPortMetrics{
 };
 
 std::string label(std::string_view name, std::string_view value) {
+  if (value.empty() || is_word(value, "._-/")) {
+    return std::string(",").append(name).append("=\"").append(value).append("\"");
+  }
   // `printable` has already turned line breaks and bad UTF-8 into \xNN.
   return fmt::format(",{}=\"{}\"", name, replace_all(replace_all(printable(value), "\\", "\\\\"), "\"", "\\\""));
 }
@@ -63,7 +66,7 @@ class Exposition {
 
   template <typename Number>
   void sample(Number value, const std::string& labels = {}) {
-    text_.append(name_).append("{").append(fabric_).append(labels).append(fmt::format("}} {}\n", value));
+    text_.append(name_).append("{").append(fabric_).append(labels).append("} ").append(fmt::to_string(value)) += '\n';
   }
 
   std::string take() { return std::move(text_); }

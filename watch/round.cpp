@@ -226,6 +226,7 @@ RoundJudge::Outcome RoundJudge::judge(const RoundFolders& folders, double now, W
   discover(folders, state);
   forget(state);
   Outcome outcome;
+  std::map<std::string, DeviceFacts> baselines;
   std::mutex mutex;
   const RoundFilter filter = [&](const Observation& seen, const std::function<void(const Observation&)>& rules) {
     // Without a spec, a device that was silent when the fabric was found is watched all the same.
@@ -241,20 +242,30 @@ RoundJudge::Outcome RoundJudge::judge(const RoundFolders& folders, double now, W
     if (device.up) {
       outcome.answered.insert(seen.facts.name);
     }
+    DeviceFacts* next_baseline = device.up ? &baselines[seen.facts.name] : nullptr;
     lock.unlock();
-    DeviceFacts facts = seen.facts;
+    std::optional<DeviceFacts> with_recent_events;
     if (device.up) {
       device.ports = watched_ports(seen, intent_.fabric);
       device.sessions = watched_sessions(seen, intent_);
-      log.keep_recent(facts, now, log_window_);
+      *next_baseline = baseline_part(seen.facts);
+      std::map<EventKey, Event> events = log.recent_events(seen.facts, now, log_window_);
+      if (!seen.facts.logs.events.empty()) {
+        with_recent_events.emplace(seen.facts).logs.events = std::move(events);
+      }
     }
-    rules({seen.index, seen.id, facts, seen.before});
+    rules({seen.index, seen.id, with_recent_events ? *with_recent_events : seen.facts,
+           lookup(baselines_, seen.facts.name)});
   };
   Diagnosis diagnosis = diagnose({.paths = {folders.now()},
-                                  .baseline = folders.before(),
                                   .selected = intent_.selected,
-                                  .found = discovered_.findings},
+                                  .found = discovered_.findings,
+                                  .follows_round = !folders.before().empty()},
                                  plan_, {}, filter);
+  // As in `RoundFolders::advance`, a silent device keeps its baseline if a manifest dates that.
+  std::erase_if(baselines_, [](const auto& entry) { return entry.second.taken.empty(); });
+  baselines.merge(baselines_);
+  baselines_ = std::move(baselines);
   outcome.findings = std::move(diagnosis.findings);
   state.coverage = std::move(diagnosis.coverage);
   add_vanished(state);

@@ -37,6 +37,8 @@ class RoundJudge {
   Intent intent_;
   double log_window_;
   std::map<std::string, LogMemory> logs_;
+  /// By folder, the `baseline_part` of each device, so that the round before need not be read again.
+  std::map<std::string, DeviceFacts> baselines_;
 };
 
 }  // namespace weft

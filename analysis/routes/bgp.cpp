@@ -222,6 +222,17 @@ bool Bgp::repair(const Destination& destination, std::span<const Best> before, s
   return true;
 }
 
+bool Bgp::has_tie(Node node) {
+  bool differs = false;
+  if (routes_[node].exists()) {
+    for_each_arc(next_hops(node), graph_.switches[node].first_arc, [&](ArcId id) {
+      const Arc& arc = graph_.arcs[id];
+      differs = differs || (arc.marks || routes_[arc.to].marked) != routes_[node].marked;
+    });
+  }
+  return differs;
+}
+
 bool Bgp::carries(ArcId id) const {
   const Arc& arc = graph_.arcs[id];
   return routes_[arc.from].exists() && routes_[arc.to].length + 1 == routes_[arc.from].length &&

@@ -31,6 +31,27 @@ inline bool is_relayed(const Prefix& route, const Prefix& range) {
 /// A set of one switch's arcs, as bits from its first.
 using ArcSet = std::span<const std::uint64_t>;
 
+inline int size_of(ArcSet set) {
+  int size = 0;
+  for (const std::uint64_t word : set) {
+    size += std::popcount(word);
+  }
+  return size;
+}
+
+/// Counts from 0, and so does the result, from the switch's first arc.
+inline ArcId nth_arc(ArcSet set, std::size_t n) {
+  std::size_t word = 0;
+  for (; n >= static_cast<std::size_t>(std::popcount(set[word])); ++word) {
+    n -= std::popcount(set[word]);
+  }
+  std::uint64_t bits = set[word];
+  for (; n > 0; --n) {
+    bits &= bits - 1;
+  }
+  return static_cast<ArcId>(word * 64 + std::countr_zero(bits));
+}
+
 template <typename Visit>
 void for_each_arc(ArcSet set, ArcId first, Visit visit) {
   for (std::size_t word = 0; word < set.size(); ++word) {
@@ -68,6 +89,8 @@ class Bgp {
   [[nodiscard]] std::span<const Best> routes() const { return routes_; }
   /// Where a switch forwards: by its route or, without one, by the last resort. Empty at an origin.
   ArcSet next_hops(Node node);
+  /// Whether router ids decide if a switch's route is marked: its next hops differ in that.
+  bool has_tie(Node node);
   /// Whether an arc is a next hop of a switch that has a route.
   [[nodiscard]] bool carries(ArcId id) const;
   /// The arcs of a switch's last resort for an address; none if it has none, or discards.

@@ -78,7 +78,7 @@ void Damage::find_remnants() {
   }
 }
 
-bool Damage::is_connected(EndpointId endpoint, const std::vector<Node>& nodes) {
+Node Damage::island_of(Node node) {
   if (!components_) {
     components_.emplace(static_cast<std::uint32_t>(graph_.switches.size()));
     for (ArcId arc = 0; arc < graph_.arcs.size(); ++arc) {
@@ -87,9 +87,13 @@ bool Damage::is_connected(EndpointId endpoint, const std::vector<Node>& nodes) {
       }
     }
   }
+  return components_->find(node);
+}
+
+bool Damage::is_connected(EndpointId endpoint, const std::vector<Node>& nodes) {
   for (const LinkId link : graph_.fabric.endpoints[endpoint].links()) {
     for (const Node node : nodes) {
-      if (is_up(link) && components_->find(graph_.switch_of(link)) == components_->find(node)) {
+      if (is_up(link) && island_of(graph_.switch_of(link)) == island_of(node)) {
         return true;
       }
     }

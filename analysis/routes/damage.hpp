@@ -24,6 +24,8 @@ class Damage {
   /// What is left of the addresses that have lost a link, but not all.
   [[nodiscard]] const std::vector<Destination>& remnants() const { return remnants_; }
 
+  /// The lowest of the switches that cables join to this one.
+  Node island_of(Node node);
   /// Whether cables join an address to any of some switches, whatever routing makes of them.
   bool is_connected(EndpointId endpoint, const std::vector<Node>& nodes);
 

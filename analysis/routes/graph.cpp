@@ -35,10 +35,17 @@ Graph::Graph(const Fabric& whole, const ConfigSource& configs, const Failures& f
 }
 
 ArcId Graph::arc_between(Node from, Node to) const {
+  const auto first = arcs.begin() + switches[from].first_arc;
   const auto last = arcs.begin() + switches[from].last_arc;
-  const auto found =
-      std::partition_point(arcs.begin() + switches[from].first_arc, last, [&](const Arc& arc) { return arc.to < to; });
-  return found != last && found->to == to ? static_cast<ArcId>(found - arcs.begin()) : kNone;
+  if (first == last || to < first->to || to > last[-1].to) {
+    return kNone;
+  }
+  // Neighbours often have consecutive numbers, which spares the search.
+  if (const Node offset = to - first->to; offset < last - first && first[offset].to == to) {
+    return switches[from].first_arc + offset;
+  }
+  const auto found = std::partition_point(first, last, [&](const Arc& arc) { return arc.to < to; });
+  return found->to == to ? static_cast<ArcId>(found - arcs.begin()) : kNone;
 }
 
 std::span<const LinkId> Graph::links_to(ArcId id, EndpointId target) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <numeric>
 #include <random>
 #include <ranges>
 #include <set>
@@ -100,12 +101,42 @@ std::vector<DeviceId> find_islands(const Graph& graph) {
   return {};
 }
 
+/// Whether router ids decided any healthy route.
+bool has_ties(const Baseline& baseline) {
+  const std::vector<std::uint8_t>& supports = baseline.reliance.value().supports;
+  for (std::size_t i = 0; i < supports.size(); ++i) {
+    if (supports[i] == 0 && baseline.by_destination[i].exists() && baseline.by_destination[i].length > 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// For each single failure, the first that differs from it only by an exchange of twins.
+std::vector<std::size_t> first_alike(const Graph& graph, const Sweeper& sweeper) {
+  const std::vector<Node> twins = first_twins(graph);
+  std::map<std::pair<Node, Node>, std::size_t> known;
+  std::vector<std::size_t> firsts(sweeper.count());
+  for (std::size_t index = 0; index < firsts.size(); ++index) {
+    const Failures failure = sweeper[index];
+    if (!failure.switches.empty()) {
+      firsts[index] = known.try_emplace({twins[graph.node_of[failure.switches.front()]], kNone}, index).first->second;
+    } else if (const ArcId arc = graph.arc_of[failure.links.front()]; arc != kNone) {
+      const auto ends = std::minmax(twins[graph.arcs[arc].from], twins[graph.arcs[arc].to]);
+      firsts[index] = known.try_emplace(ends, index).first->second;
+    } else {
+      firsts[index] = index;
+    }
+  }
+  return firsts;
+}
+
 /// What a proof keeps of the healthy routes, for the scenarios that follow.
 enum class KeptRoutes : std::uint8_t { none, all, with_reliance };
 
 class Proof {
  public:
-  Proof(const Graph& graph, KeptRoutes kept, TwinUse twins) : baseline_(graph) {
+  Proof(const Graph& graph, KeptRoutes kept, TwinUse twins) : graph_(graph), baseline_(graph) {
     while (provers_.size() < worker_count()) {
       provers_.emplace_back(graph);
     }
@@ -139,10 +170,7 @@ class Proof {
   }
 
   void sweep(const Sweeper& sweeper) {
-    std::vector<Verdict> verdicts(sweeper.count());
-    in_parallel({"Proving routes", verdicts.size(), "scenario"}, [&](std::size_t index, std::size_t worker) {
-      verdicts[index] = provers_[worker].screen(baseline_, sweeper[index]);
-    });
+    const std::vector<Verdict> verdicts = screen_all(sweeper);
     result.scenarios = std::ssize(verdicts);
     std::vector<std::size_t> shown;
     for (std::size_t index = 0; index < verdicts.size(); ++index) {
@@ -170,6 +198,28 @@ class Proof {
   RouteProof result;
 
  private:
+  /// One single failure stands for all that are like it, unless router ids had a say in its verdict.
+  std::vector<Verdict> screen_all(const Sweeper& sweeper) {
+    std::vector<std::size_t> firsts(sweeper.count());
+    std::iota(firsts.begin(), firsts.end(), 0);
+    if (baseline_.reliance && !has_ties(baseline_)) {
+      firsts = first_alike(graph_, sweeper);
+    }
+    std::vector<Verdict> verdicts(firsts.size());
+    in_parallel({"Proving routes", verdicts.size(), "scenario"}, [&](std::size_t index, std::size_t worker) {
+      if (firsts[index] == index) {
+        verdicts[index] = provers_[worker].screen(baseline_, sweeper[index]);
+      }
+    });
+    in_parallel({"Proving like routes", verdicts.size(), "scenario"}, [&](std::size_t index, std::size_t worker) {
+      if (const Verdict& first = verdicts[firsts[index]]; firsts[index] != index) {
+        verdicts[index] = first.met_tie ? provers_[worker].screen(baseline_, sweeper[index]) : first;
+      }
+    });
+    return verdicts;
+  }
+
+  const Graph& graph_;
   Baseline baseline_;
   std::deque<Prover> provers_;
 };

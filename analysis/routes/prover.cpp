@@ -6,6 +6,7 @@ namespace weft::routes {
 namespace {
 
 constexpr std::size_t kMostExamples = 8;
+constexpr std::size_t kMostLossCounts = 4096;
 
 /// The entries of one row, in a list that is in order.
 std::span<const Shaken> shaken_in_row(std::span<const Shaken> shaken, std::uint32_t row) {
@@ -112,19 +113,42 @@ void Prover::retrace(const Destination& destination) {
   }
 }
 
-void Prover::count_losses(const Destination& destination, RouteFaults& faults) {
+std::map<EndpointId, Node> Prover::lost_sources(const Destination& destination, std::span<const Node> entries) {
   std::map<EndpointId, Node> sources;
-  for (Node node = 0; node < graph_.switches.size(); ++node) {
-    if (senders(destination, node) > 0 && crossing(node) == 0) {
-      Node at = node;
-      for_each_arc(bgp_.next_hops(node), graph_.switches[node].first_arc, [&](ArcId arc) { at = graph_.arcs[arc].to; });
-      for (const EndpointId source : stranded(destination, node)) {
-        sources.emplace(source, at);
-      }
+  for (const Node node : entries) {
+    Node at = node;
+    for_each_arc(bgp_.next_hops(node), graph_.switches[node].first_arc, [&](ArcId arc) { at = graph_.arcs[arc].to; });
+    for (const EndpointId source : stranded(destination, node)) {
+      sources.emplace(source, at);
     }
   }
-  for (auto target = destination.endpoints.begin(); !sources.empty() && target != destination.endpoints.end();
-       ++target) {
+  return sources;
+}
+
+void Prover::count_losses(const Destination& destination, LossCounts& known, RouteFaults& faults) {
+  std::vector<Node> entries;
+  for (Node node = 0; node < graph_.switches.size(); ++node) {
+    if (senders(destination, node) > 0 && crossing(node) == 0) {
+      entries.push_back(node);
+    }
+  }
+  if (entries.empty()) {
+    return;
+  }
+  std::vector<Node> islands = destination.origins;
+  for (Node& node : islands) {
+    node = damage_.island_of(node);
+  }
+  if (known.size() == kMostLossCounts) {
+    known.clear();
+  }
+  const auto [count, is_new] = known.try_emplace({entries, destination.zones, islands});
+  std::map<EndpointId, Node> sources;
+  if (is_new || (count->second > 0 && faults.examples.size() < kMostExamples)) {
+    sources = lost_sources(destination, entries);
+    count->second = std::ssize(sources);
+  }
+  for (auto target = destination.endpoints.begin(); target != destination.endpoints.end(); ++target) {
     const auto links = graph_.fabric.endpoints[*target].links();
     // Those that have lost a link are destinations of their own, or gone.
     if (destination.endpoints.size() > 1 && std::any_of(links.begin(), links.end(), [&](LinkId link) {
@@ -132,7 +156,7 @@ void Prover::count_losses(const Destination& destination, RouteFaults& faults) {
         })) {
       continue;
     }
-    faults.unreachable += std::ssize(sources);
+    faults.unreachable += count->second;
     for (auto source = sources.begin(); source != sources.end() && faults.examples.size() < kMostExamples; ++source) {
       faults.examples.push_back({source->first, *target, graph_.switches[source->second].device});
     }
@@ -259,6 +283,7 @@ void Prover::survey_remnants(Baseline& baseline) {
 }
 
 void Prover::screen_node(const Destination& destination, Node node, const Baseline& baseline, Verdict& verdict) {
+  verdict.met_tie = verdict.met_tie || bgp_.has_tie(node);
   const bool sends = senders(destination, node) > 0;
   if (sends || bgp_.routes()[node].exists()) {
     add_turns_from(destination, node, turns_, &baseline.turns);
@@ -404,8 +429,9 @@ RouteFaults Prover::examine(const Failures& failures) {
   RouteFaults faults;
   faults.failed_switches = failures.switches;
   faults.failed_links = failures.links;
+  LossCounts known;
   trace_all([&](const Destination& destination) {
-    count_losses(destination, faults);
+    count_losses(destination, known, faults);
     return false;
   });
   if (const std::optional<Cycle> cycle = turns_.find_cycle()) {

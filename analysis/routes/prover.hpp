@@ -29,6 +29,8 @@ struct Verdict {
   bool deadlock = false;
   /// Of the paths that were looked at.
   int max_switches = 0;
+  /// Router ids decided a route that the failures changed, so the same failures of twins may end otherwise.
+  bool met_tie = false;
 };
 
 /// Judges one set of failures after another. Each thread needs its own.
@@ -64,7 +66,11 @@ class Prover {
   void retrace(const Destination& destination);
   /// Counts and stores the routes that have just converged.
   void take_stock(std::uint32_t index, Baseline* baseline);
-  void count_losses(const Destination& destination, RouteFaults& faults);
+  /// The addresses whose traffic enters at one of these switches and is lost, each with the switch that drops it.
+  std::map<EndpointId, Node> lost_sources(const Destination& destination, std::span<const Node> entries);
+  /// How many those are, by all that they depend on: the switches, the destination's zones, and its origins' islands.
+  using LossCounts = std::map<std::array<std::vector<std::uint32_t>, 3>, std::int64_t>;
+  void count_losses(const Destination& destination, LossCounts& known, RouteFaults& faults);
   void screen_node(const Destination& destination, Node node, const Baseline& baseline, Verdict& verdict);
   void screen_whole(const Destination& destination, const Baseline& baseline, Verdict& verdict);
   /// Screens the routes of one row that change from the baseline. False, with nothing done, if they are too many.

@@ -54,14 +54,7 @@ void Reliance::record(const Graph& graph, std::uint32_t row, std::uint32_t last_
       continue;
     }
     const ArcSet hops = bgp.next_hops(node);
-    int count = 0;
-    bool alike = true;
-    for_each_arc(hops, graph.switches[node].first_arc, [&](ArcId id) {
-      const Arc& arc = graph.arcs[id];
-      ++count;
-      alike = alike && (arc.marks || routes[arc.to].marked) == route.marked;
-    });
-    const int support = alike ? std::min<int>(count, std::numeric_limits<std::uint8_t>::max()) : 0;
+    const int support = bgp.has_tie(node) ? 0 : std::min<int>(size_of(hops), std::numeric_limits<std::uint8_t>::max());
     supports[row * routes.size() + node] = static_cast<std::uint8_t>(support);
     if (support < 2 && route.length > 1) {
       for_each_arc(hops, graph.switches[node].first_arc, [&](ArcId id) { found.emplace_back(id, row); });

@@ -12,24 +12,64 @@ namespace {
 /// Long enough that two threads seldom write to one cache line.
 constexpr std::size_t kStopsInRun = 64;
 
-/// All that the routes and the traffic to a destination depend on, but for which of some twins is its origin.
-std::vector<std::uint32_t> twin_key(const Graph& graph, const Destination& destination,
-                                    const std::vector<Prefix>& ranges) {
-  const Node origin = destination.origins.front();
-  std::vector<std::uint32_t> key;
+using TwinKey = std::vector<std::uint32_t>;
+
+/// What the policy and the senders make of a destination's address.
+void add_treatment(const Destination& destination, const std::vector<Prefix>& ranges, TwinKey& key) {
   for (const Prefix& range : ranges) {
     key.push_back(range.contains(destination.prefix.address) ? 1 : 0);
     key.push_back(is_relayed(destination.prefix, range) ? 1 : 0);
   }
-  for (const std::uint32_t zone : destination.zones) {
-    key.insert(key.end(), {zone, graph.zones[zone].links[origin] > 0 ? 1U : 0U});
-  }
+  key.insert(key.end(), destination.zones.begin(), destination.zones.end());
   key.push_back(kNone);
-  for (ArcId id = graph.switches[origin].first_arc; id < graph.switches[origin].last_arc; ++id) {
+}
+
+void add_neighbours(const Graph& graph, Node node, TwinKey& key) {
+  for (ArcId id = graph.switches[node].first_arc; id < graph.switches[node].last_arc; ++id) {
     for (const ArcId way : {id, graph.arcs[id].reverse}) {
       key.insert(key.end(), {static_cast<std::uint32_t>(graph.arcs[way].relay), graph.arcs[way].marks ? 1U : 0U});
     }
     key.push_back(graph.arcs[id].to);
+  }
+  key.push_back(kNone);
+}
+
+/// All that the routes and the traffic to a destination depend on, but for which of some twins is its origin.
+TwinKey twin_key(const Graph& graph, const Destination& destination, const std::vector<Prefix>& ranges) {
+  const Node origin = destination.origins.front();
+  TwinKey key;
+  add_treatment(destination, ranges, key);
+  for (const std::uint32_t zone : destination.zones) {
+    key.push_back(graph.zones[zone].links[origin] > 0 ? 1 : 0);
+  }
+  add_neighbours(graph, origin, key);
+  return key;
+}
+
+/// All that a verdict takes from a switch. Nothing if it is a last resort or serves a bond, which ties it to others.
+std::optional<TwinKey> switch_key(const Graph& graph, Node node, const std::vector<Prefix>& ranges) {
+  const Switch& self = graph.switches[node];
+  if (self.bgp.last_resort) {
+    return std::nullopt;
+  }
+  std::map<TwinKey, std::uint32_t> addresses;
+  for (const LinkId link : self.host_links) {
+    const EndpointId id = graph.fabric.links[link].endpoint;
+    if (graph.fabric.endpoints[id].is_bond()) {
+      return std::nullopt;
+    }
+    TwinKey address{graph.zone_of[id]};
+    add_treatment(graph.destinations[graph.destination_of[id]], ranges, address);
+    ++addresses[address];
+  }
+  TwinKey key{static_cast<std::uint32_t>(std::ranges::find(ranges, self.bgp.relayed) - ranges.begin())};
+  add_neighbours(graph, node, key);
+  for (ArcId id = self.first_arc; id < self.last_arc; ++id) {
+    key.push_back(static_cast<std::uint32_t>(graph.arcs[id].links.size()));
+  }
+  for (const auto& [address, count] : addresses) {
+    key.insert(key.end(), address.begin(), address.end());
+    key.push_back(count);
   }
   return key;
 }
@@ -37,7 +77,7 @@ std::vector<std::uint32_t> twin_key(const Graph& graph, const Destination& desti
 /// Gives each destination the number of the first one that is like it.
 void number_twins(const Graph& graph, std::vector<std::uint32_t>& first_alike) {
   const std::vector<Prefix> ranges = policy_ranges(graph);
-  std::map<std::vector<std::uint32_t>, std::uint32_t> known;
+  std::map<TwinKey, std::uint32_t> known;
   for (std::uint32_t index = 0; index < graph.destinations.size(); ++index) {
     const Destination& destination = graph.destinations[index];
     // Traffic reaches a last resort without a route, so no other switch can take its place.
@@ -63,6 +103,17 @@ std::vector<Prefix> policy_ranges(const Graph& graph) {
     }
   }
   return ranges;
+}
+
+std::vector<Node> first_twins(const Graph& graph) {
+  const std::vector<Prefix> ranges = policy_ranges(graph);
+  std::map<TwinKey, Node> known;
+  std::vector<Node> firsts(graph.switches.size());
+  for (Node node = 0; node < firsts.size(); ++node) {
+    std::optional<TwinKey> key = switch_key(graph, node, ranges);
+    firsts[node] = key ? known.try_emplace(std::move(*key), node).first->second : node;
+  }
+  return firsts;
 }
 
 std::vector<std::vector<Stop>> destination_runs(const Graph& graph, TwinUse twins) {

@@ -1,7 +1,8 @@
 #pragma once
 
 // Two switches are twins if they have the same neighbours, with the same policy towards each. The routes to one are
-// then nearly those to the other, which spares a tree a search of all its links for every leaf.
+// then nearly those to the other, which spares a tree a search of all its links for every leaf. And the failure of
+// one has the verdict of the failure of the other.
 
 #include "analysis/routes/graph.hpp"
 
@@ -18,6 +19,10 @@ enum class TwinUse : std::uint8_t { together, ignored };
 
 /// Every destination once, in runs that threads can take apart from each other.
 std::vector<std::vector<Stop>> destination_runs(const Graph& graph, TwinUse twins);
+
+/// For each switch, the first one that it could change places with, hosts and all, and leave the graph as it is but for
+/// router ids.
+std::vector<Node> first_twins(const Graph& graph);
 
 /// Every range that `Bgp` compares an address with.
 std::vector<Prefix> policy_ranges(const Graph& graph);

@@ -191,11 +191,6 @@ EndColumns find_end(const Strings& header, const std::vector<std::size_t>& colum
 
 }  // namespace
 
-bool is_among(std::string_view word, std::string_view choices) {
-  const auto all = words(choices);
-  return std::find(all.begin(), all.end(), word) != all.end();
-}
-
 bool Columns::reads(std::size_t column) const {
   const auto is_in = [&](const EndColumns& end) {
     return column == end.name || std::find(end.nics.begin(), end.nics.end(), column) != end.nics.end();

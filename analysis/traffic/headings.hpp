@@ -8,9 +8,6 @@ namespace weft::traffic {
 
 inline constexpr std::size_t kNoColumn = std::string::npos;
 
-/// Whether `word` is one of `choices`, which are separated by blanks.
-bool is_among(std::string_view word, std::string_view choices);
-
 /// The columns that name one end of a transfer.
 struct EndColumns {
   std::size_t name = kNoColumn;

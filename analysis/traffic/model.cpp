@@ -40,7 +40,9 @@ Spray plan_spray(const Network& network, const std::vector<Transfer>& transfers,
   return spray;
 }
 
-Load lay(const Network& network, std::vector<Transfer> transfers, const Settings& settings, std::uint64_t seed) {
+/// Gives what each transfer that arrives uses to `carry`, and leaves `Load::flows` empty.
+Load lay_each(const Network& network, std::vector<Transfer> transfers, const Settings& settings, std::uint64_t seed,
+              const std::function<void(const Transfer&, std::vector<Use>&)>& carry) {
   const Fabric& fabric = network.fabric;
   Load load;
   load.tally.inside_hosts = keep_for_fabric(fabric, transfers);
@@ -69,7 +71,7 @@ Load lay(const Network& network, std::vector<Transfer> transfers, const Settings
     uses.clear();
     if (sprays ? deal(source, transfer.target, key)
                : walker.hash(source, transfer.target, settings, key, turns[source], uses)) {
-      load.flows.add(gigabits_of(transfer), uses);
+      carry(transfer, uses);
       transfers[load.tally.carried] = transfer;
       count_carried(transfer, source, load.tally);
     } else {
@@ -77,10 +79,55 @@ Load lay(const Network& network, std::vector<Transfer> transfers, const Settings
     }
     turns[source] += settings.queue_pairs;
   }
-  transfers.resize(load.flows.size());
+  transfers.resize(load.tally.carried);
   load.transfers = std::move(transfers);
   return load;
 }
+
+Load lay(const Network& network, std::vector<Transfer> transfers, const Settings& settings, std::uint64_t seed) {
+  Flows flows;
+  Load load =
+      lay_each(network, std::move(transfers), settings, seed,
+               [&](const Transfer& transfer, std::vector<Use>& uses) { flows.add(gigabits_of(transfer), uses); });
+  load.flows = std::move(flows);
+  return load;
+}
+
+/// A collective is as slow as its busiest link, so its millions of flows need not be kept.
+class CollectiveLoad {
+ public:
+  explicit CollectiveLoad(const Network& network)
+      : network_(network), gigabits_(network.capacities.size()), unhindered_(gigabits_.size()) {}
+
+  void add(const Transfer& transfer, std::span<const Use> uses) {
+    for (const Use& use : uses) {
+      gigabits_[use.resource] += gigabits_of(transfer) * use.share;
+    }
+    unhindered_[network_.sending(transfer.source)] += gigabits_of(transfer);
+    unhindered_[network_.receiving(transfer.target)] += gigabits_of(transfer);
+  }
+
+  [[nodiscard]] double percent() const {
+    const double seconds = longest(gigabits_, network_.capacities);
+    // A relay can spare the busiest NIC some of its work.
+    return seconds == 0 ? 0 : 100 * std::min(1.0, longest(unhindered_, network_.rated) / seconds);
+  }
+
+ private:
+  static double longest(const std::vector<double>& gigabits, const std::vector<double>& gbps) {
+    double seconds = 0;
+    for (std::size_t resource = 0; resource < gigabits.size(); ++resource) {
+      if (gigabits[resource] > 0) {
+        seconds = std::max(seconds, gigabits[resource] / gbps[resource]);
+      }
+    }
+    return seconds;
+  }
+
+  const Network& network_;
+  std::vector<double> gigabits_;
+  std::vector<double> unhindered_;
+};
 
 /// The same transfers with nothing between the NICs.
 Flows unhindered(const Network& network, const Load& load) {
@@ -97,12 +144,14 @@ double percent_of(const Network& network, const Workload& workload, const Load& 
   if (load.transfers.empty()) {
     return 0;
   }
-  const Flows ideal = unhindered(network, load);
   if (workload.is_collective()) {
-    // A relay can spare the busiest NIC some of its work.
-    return 100 * std::min(1.0, largest(busy_seconds(ideal, network.rated)) /
-                                   largest(busy_seconds(load.flows, network.capacities)));
+    CollectiveLoad collective(network);
+    for (std::size_t flow = 0; flow < load.transfers.size(); ++flow) {
+      collective.add(load.transfers[flow], load.flows.uses(flow));
+    }
+    return collective.percent();
   }
+  const Flows ideal = unhindered(network, load);
   // With equal claims, a transfer of one byte would halve the rate of any that it meets.
   const std::vector<double> rates = fair_rates(load.flows, network.capacities, Claim::by_size).gbps;
   const std::vector<double> unhindered_rates = fair_rates(ideal, network.rated, Claim::by_size).gbps;
@@ -184,7 +233,15 @@ double evenly_spread(const Network& network, const Load& load, Settings settings
   return largest(busy_seconds(lay(network, load.transfers, settings, 0).flows, network.capacities));
 }
 
-Result analyse_seed(const Network& network, const Workload& workload, const Settings& settings, std::uint64_t seed) {
+/// `evenly_spread` of the first seed, which holds for any other that has the same transfers.
+struct KnownSpread {
+  std::vector<Transfer> transfers;
+  double seconds = 0;
+};
+
+/// The first seed must come first, and by itself.
+Result analyse_seed(const Network& network, const Workload& workload, const Settings& settings, std::uint64_t seed,
+                    KnownSpread& known) {
   const Load load = lay(network, make_transfers(network.fabric, workload, seed), settings, seed);
   Result result{seed, load.tally};
   if (load.transfers.empty()) {
@@ -204,7 +261,11 @@ Result analyse_seed(const Network& network, const Workload& workload, const Sett
   const double whole = largest(busy);
   const auto up_to_whole = [&](double seconds) { return seconds >= whole * kAlmost ? whole : seconds; };
   const double least = up_to_whole(largest(nics_busy));
-  const double spread = up_to_whole(evenly_spread(network, load, settings));
+  if (seed == settings.first_seed) {
+    known = {load.transfers, evenly_spread(network, load, settings)};
+  }
+  const double spread =
+      up_to_whole(load.transfers == known.transfers ? known.seconds : evenly_spread(network, load, settings));
   const double even = spread * kAlmost <= least ? least : spread;
   result.unavoidable.mean = least;
   result.topology.mean = even - least;
@@ -243,8 +304,9 @@ Spread spread_of(const std::vector<double>& values) {
 
 Result analyse(const Network& network, const Workload& workload, const Settings& settings) {
   std::vector<Result> runs(static_cast<std::size_t>(settings.seeds));
+  KnownSpread known;
   for_each_seed(settings, [&](std::size_t index) {
-    runs[index] = analyse_seed(network, workload, settings, settings.first_seed + index);
+    runs[index] = analyse_seed(network, workload, settings, settings.first_seed + index, known);
     return runs[index].tally.carried;
   });
   Result result = *std::max_element(runs.begin(), runs.end(), [](const Result& a, const Result& b) {
@@ -271,10 +333,18 @@ Throughput throughput(const Network& network, const Workload& workload, const Se
   std::vector<Tally> tallies(found.percent.size());
   for_each_seed(settings, [&](std::size_t index) {
     const std::uint64_t seed = settings.first_seed + index;
-    const Load load = lay(network, make_transfers(network.fabric, workload, seed), settings, seed);
-    found.percent[index] = percent_of(network, workload, load);
-    tallies[index] = load.tally;
-    return load.tally.carried;
+    std::vector<Transfer> transfers = make_transfers(network.fabric, workload, seed);
+    if (workload.is_collective()) {
+      CollectiveLoad load(network);
+      const auto carry = [&](const Transfer& transfer, std::vector<Use>& uses) { load.add(transfer, uses); };
+      tallies[index] = lay_each(network, std::move(transfers), settings, seed, carry).tally;
+      found.percent[index] = load.percent();
+    } else {
+      const Load load = lay(network, std::move(transfers), settings, seed);
+      tallies[index] = load.tally;
+      found.percent[index] = percent_of(network, workload, load);
+    }
+    return tallies[index].carried;
   });
   for (const Tally& tally : tallies) {
     found.undelivered = std::max(found.undelivered, tally.undelivered);

@@ -50,6 +50,10 @@ Network::Network(const routes::Graph& routed)
   }
   for (Node node = 0; node < nodes; ++node) {
     islands_.push_back(cabled.find(node));
+    const auto first = graph.arcs.begin() + graph.switches[node].first_arc;
+    const auto last = graph.arcs.begin() + graph.switches[node].last_arc;
+    const auto is_like_first = [&](const routes::Arc& arc) { return arc.links.size() == first->links.size(); };
+    links_per_arc.push_back(first != last && std::all_of(first, last, is_like_first) ? first->links.size() : 0);
   }
 
   const std::vector<std::vector<routes::Stop>> runs = routes::destination_runs(graph, routes::TwinUse::together);
@@ -233,8 +237,12 @@ bool Walker::follow(const Lane& lane, Balance balance, std::uint64_t key, double
   for (Node node = graph.switch_of(lane.link);;) {
     const routes::ArcSet hops = bgp.next_hops(node);
     const ArcId first = graph.switches[node].first_arc;
-    std::size_t width = 0;
-    routes::for_each_arc(hops, first, [&](ArcId id) { width += links_of(id).size(); });
+    // Where all arcs are alike, the choice needs no look at any but the one chosen.
+    const std::size_t each = balance == Balance::pinned ? 0 : network_.links_per_arc[node];
+    std::size_t width = each * routes::size_of(hops);
+    if (each == 0) {
+      routes::for_each_arc(hops, first, [&](ArcId id) { width += links_of(id).size(); });
+    }
     if (width == 0) {
       const auto [links, count] = network_.last_links(node, lane.target);
       if (count > 0) {
@@ -244,12 +252,19 @@ bool Walker::follow(const Lane& lane, Balance balance, std::uint64_t key, double
     }
     auto choice = static_cast<std::int64_t>(balance == Balance::flowlet ? take_least_loaded(hops, node, key)
                                                                         : mix(key, node) % width);
+    const auto take = [&](ArcId id, LinkId link) {
+      uses.push_back({Network::sending(network_.port_of(graph.arcs[id], link)), share});
+      node = graph.arcs[id].to;
+    };
+    if (each > 0) {
+      const ArcId id = first + routes::nth_arc(hops, choice / each);
+      take(id, graph.arcs[id].links[choice % each]);
+      continue;
+    }
     routes::for_each_arc(hops, first, [&](ArcId id) {
-      const routes::Arc& arc = graph.arcs[id];
       const std::span<const LinkId> links = links_of(id);
       if (choice >= 0 && choice < std::ssize(links)) {
-        uses.push_back({Network::sending(network_.port_of(arc, links[choice])), share});
-        node = arc.to;
+        take(id, links[choice]);
       }
       choice -= std::ssize(links);
     });

@@ -46,6 +46,8 @@ class Network {
   std::vector<double> capacities;
   /// The same, but each NIC has all its ports.
   std::vector<double> rated;
+  /// For each switch, how many links each of its arcs has; 0 if they differ.
+  std::vector<std::size_t> links_per_arc;
 
  private:
   [[nodiscard]] bool joins(const Endpoint& source, const Endpoint& target) const;

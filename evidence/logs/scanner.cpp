@@ -187,20 +187,21 @@ void LogScanner::scan(std::string_view text, std::size_t end) {
   const Keywords& keywords = signatures.keywords();
   stamps_.read(text.substr(0, end), line_);
   counted_ = text.data();
-  for (std::size_t at = keywords.find(text, 0); at < end;) {
+  for (Keywords::Found found = keywords.find(text, 0); found.position < end;) {
+    const std::size_t at = found.position;
     const std::size_t floor = at - std::min(at, kLongestLine / 2);
     const auto* newline = static_cast<const char*>(memrchr(text.data() + floor, '\n', at - floor));
     const std::size_t start = newline == nullptr ? floor : static_cast<std::size_t>(newline + 1 - text.data());
     const std::string_view window = text.substr(start, kLongestLine);
     const std::string_view line = window.substr(0, window.find('\n'));
-    if (signatures.can_only_be_progress(line) && line.find('\x1b') == std::string_view::npos) {
+    if (signatures.can_only_be_progress(line, found.keyword) && line.find('\x1b') == std::string_view::npos) {
       unread_work_.push_back(line);
     } else {
       read_work();
       count_up_to(line.data());
       read_line(text.substr(start), line.size());
     }
-    at = keywords.find(text, start + line.size());
+    found = keywords.find(text, start + line.size());
   }
   read_work();
   count_up_to(text.data() + end);

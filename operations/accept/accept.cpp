@@ -21,7 +21,7 @@ constexpr Seconds kDefaultLabSoak{2};
 /// The longest run of perftest in a soak. An interruption loses one pass, which has a run for each round.
 constexpr int kLongestSoakWrite = 120;
 
-AcceptScope scope_of(const AcceptOptions& options) {
+AcceptScope accept_scope(const AcceptOptions& options) {
   const AccessOptions& access = options.gather.access;
   AcceptScope scope{.lab = access.in_lab(),
                     .devices = access.devices,
@@ -237,7 +237,7 @@ SignOff run_acceptance(const AcceptOptions& options, Plan& plan) {
     const AcceptFolder folder(options.folder);
     return write_reports(folder.path(), folder.reopen(plan), criteria, plan);
   }
-  const AcceptScope scope = scope_of(options);
+  const AcceptScope scope = accept_scope(options);
   const StepRunner runner(options, plan);
   runner.check_schedule(scope);
   // This reads the waivers, so a mistake in them costs no run.

@@ -49,9 +49,9 @@ std::string in_full(const std::string& port) {
   return number.empty() ? port : fmt::format("Ethernet{}", number);
 }
 
-class Surveyor {
+class CableSurveyor {
  public:
-  Surveyor(const Facts& facts, const ImportHints& hints) : facts_(facts), hints_(hints) {}
+  CableSurveyor(const Facts& facts, const ImportHints& hints) : facts_(facts), hints_(hints) {}
 
   Survey run() {
     gather();
@@ -462,6 +462,6 @@ bool Survey::has_collected_switch() const {
   });
 }
 
-Survey survey_fabric(const Facts& facts, const ImportHints& hints) { return Surveyor(facts, hints).run(); }
+Survey survey_fabric(const Facts& facts, const ImportHints& hints) { return CableSurveyor(facts, hints).run(); }
 
 }  // namespace weft

@@ -10,7 +10,6 @@ namespace {
 
 using routes::Graph;
 using routes::Node;
-using Pairs = std::vector<std::vector<bool>>;
 
 bool delivers(const Graph& graph, routes::Bgp& bgp, Node node) {
   if (bgp.routes()[node].exists()) {
@@ -25,30 +24,50 @@ bool delivers(const Graph& graph, routes::Bgp& bgp, Node node) {
   return some && all;
 }
 
-bool are_peers(const Endpoint& one, const Endpoint& other) {
-  return one.reach.contains(other.address.address) && other.reach.contains(one.address.address);
-}
+/// The zone that an address sends in, and those that send to it.
+struct Zones {
+  Zones(const Graph& graph, EndpointId id)
+      : own(graph.zone_of[id]), senders(graph.destinations[graph.destination_of[id]].zones) {}
 
-void mark_lost_routes(const Graph& graph, const Table<DeviceId, std::size_t>& numbers, Pairs& apart) {
+  /// Whether each address is in the other's reach.
+  [[nodiscard]] bool meets(const Zones& other) const {
+    return std::ranges::count(senders, other.own) > 0 && std::ranges::count(other.senders, own) > 0;
+  }
+  bool operator<(const Zones& other) const { return std::tie(own, senders) < std::tie(other.own, other.senders); }
+
+  std::uint32_t own;
+  std::vector<std::uint32_t> senders;
+};
+
+void mark_lost_routes(const Graph& graph, const Table<DeviceId, std::size_t>& numbers, HostPairs& apart) {
   const Fabric& fabric = graph.fabric;
+  const auto host_of = [&](EndpointId id) { return numbers[fabric.nics[fabric.endpoints[id].nic].host]; };
   const routes::Damage damage(graph);
   routes::Bgp bgp(graph, damage);
+  // By their address's zones and then by switch, the hosts that the switch does not deliver to.
+  std::map<Zones, std::vector<HostPairs::Hosts>> lost;
   for (const routes::Destination& destination : graph.destinations) {
     bgp.converge(destination);
+    std::vector<Node> dropping;
     for (Node node = 0; node < graph.switches.size(); ++node) {
-      if (std::none_of(destination.zones.begin(), destination.zones.end(),
-                       [&](std::uint32_t zone) { return damage.senders(zone, node) > 0; }) ||
-          delivers(graph, bgp, node)) {
-        continue;
+      if (!graph.switches[node].host_links.empty() && !delivers(graph, bgp, node)) {
+        dropping.push_back(node);
       }
-      for (const LinkId link : graph.switches[node].host_links) {
-        const Endpoint& source = fabric.endpoints[fabric.links[link].endpoint];
-        for (const EndpointId id : destination.endpoints) {
-          if (are_peers(source, fabric.endpoints[id])) {
-            const std::size_t from = numbers[fabric.nics[source.nic].host];
-            const std::size_t to = numbers[fabric.nics[fabric.endpoints[id].nic].host];
-            apart[from][to] = apart[to][from] = true;
-          }
+    }
+    for (const EndpointId id : destination.endpoints) {
+      auto& by_switch = lost.try_emplace({graph, id}, graph.switches.size()).first->second;
+      for (const Node node : dropping) {
+        HostPairs::insert(by_switch[node], host_of(id));
+      }
+    }
+  }
+  for (Node node = 0; node < graph.switches.size(); ++node) {
+    for (const LinkId link : graph.switches[node].host_links) {
+      const EndpointId source = fabric.links[link].endpoint;
+      const Zones own(graph, source);
+      for (const auto& [zones, by_switch] : lost) {
+        if (own.meets(zones)) {
+          apart.add(host_of(source), by_switch[node]);
         }
       }
     }
@@ -57,33 +76,23 @@ void mark_lost_routes(const Graph& graph, const Table<DeviceId, std::size_t>& nu
 
 /// Hosts with no addresses in each other's reach. Those whose addresses lie in the same zones are tried once.
 void mark_strangers(const Graph& graph, const std::vector<DeviceId>& hosts, const Table<DeviceId, std::size_t>& numbers,
-                    Pairs& apart) {
+                    HostPairs& apart) {
   const Fabric& fabric = graph.fabric;
-  using Kind = std::set<std::pair<std::uint32_t, std::vector<std::uint32_t>>>;
-  std::map<Kind, std::vector<std::size_t>> kinds;
+  std::vector<std::set<Zones>> kinds_of_hosts;
+  std::map<std::set<Zones>, HostPairs::Hosts> members;
   for (const DeviceId host : hosts) {
-    Kind kind;
+    std::set<Zones>& kind = kinds_of_hosts.emplace_back();
     for (const PortId port : fabric.devices[host].ports) {
-      if (const EndpointId id = fabric.link_of(port).endpoint; graph.live[fabric.ports[port].link] != 0) {
-        kind.emplace(graph.zone_of[id], graph.destinations[graph.destination_of[id]].zones);
+      if (graph.live[fabric.ports[port].link] != 0) {
+        kind.emplace(graph, fabric.link_of(port).endpoint);
       }
     }
-    kinds[kind].push_back(numbers[host]);
+    HostPairs::insert(members[kind], numbers[host]);
   }
-  const auto meet = [](const Kind& one, const Kind& other) {
-    return std::any_of(one.begin(), one.end(), [&](const auto& x) {
-      return std::any_of(other.begin(), other.end(), [&](const auto& y) {
-        return std::count(x.second.begin(), x.second.end(), y.first) > 0 &&
-               std::count(y.second.begin(), y.second.end(), x.first) > 0;
-      });
-    });
-  };
-  for (const auto& [kind, members] : kinds) {
-    for (const auto& [other_kind, others] : kinds) {
-      for (const std::size_t from : meet(kind, other_kind) ? std::vector<std::size_t>{} : members) {
-        for (const std::size_t to : others) {
-          apart[from][to] = true;
-        }
+  for (std::size_t i = 0; i < hosts.size(); ++i) {
+    for (const auto& [kind, others] : members) {
+      if (std::ranges::find_first_of(kinds_of_hosts[i], kind, &Zones::meets) == kinds_of_hosts[i].end()) {
+        apart.add(numbers[hosts[i]], others);
       }
     }
   }
@@ -112,7 +121,7 @@ Surveyor::Surveyor(const Plan& old_plan, const Plan& new_plan) {
       }
     }
   }
-  excused_.assign(numbers_.size(), std::vector<bool>(numbers_.size()));
+  excused_ = HostPairs(numbers_.size());
   for (const Plan* plan : {&old_plan, &new_plan}) {
     std::vector<DeviceId> hosts;
     std::ignore = measure(*plan, {}, {}, excused_, hosts);
@@ -120,7 +129,7 @@ Surveyor::Surveyor(const Plan& old_plan, const Plan& new_plan) {
 }
 
 Service Surveyor::measure(const Plan& plan, const std::vector<LinkId>& down, const std::set<DeviceId>& idle,
-                          Pairs& apart, std::vector<DeviceId>& hosts) const {
+                          HostPairs& apart, std::vector<DeviceId>& hosts) const {
   const Fabric& fabric = plan.fabric;
   routes::Failures failures{{}, down};
   for (const DeviceId host : idle) {
@@ -157,7 +166,7 @@ Service Surveyor::measure(const Plan& plan, const std::vector<LinkId>& down, con
 }
 
 Service Surveyor::survey(const Plan& plan, const std::vector<LinkId>& down, const std::set<DeviceId>& idle) const {
-  Pairs apart(numbers_.size(), std::vector<bool>(numbers_.size()));
+  HostPairs apart(numbers_.size());
   std::vector<DeviceId> hosts;
   Service service = measure(plan, down, idle, apart, hosts);
   std::vector<std::vector<std::size_t>> groups;
@@ -167,7 +176,7 @@ Service Surveyor::survey(const Plan& plan, const std::vector<LinkId>& down, cons
     std::size_t own = groups.size();
     for (std::size_t i = 0; i < groups.size(); ++i) {
       const auto misses = std::count_if(groups[i].begin(), groups[i].end(), [&](std::size_t other) {
-        return apart[host][other] && !excused_[host][other];
+        return apart.contains(host, other) && !excused_.contains(host, other);
       });
       service.pairs_apart += 2 * misses;
       own = misses == 0 ? std::min(own, i) : own;

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kLongestName = 96;
 
-bool is_rule(std::string_view line) {
+bool is_dashes(std::string_view line) {
   line = trim(line);
   return line.starts_with("--") && line.find_first_not_of("- \t") == std::string_view::npos;
 }
@@ -27,7 +27,7 @@ std::vector<std::string_view> wide_cells(std::string_view line) {
 
 void read_rows(const Excerpt& excerpt, std::size_t first, RuledTable& table) {
   const auto& lines = excerpt.lines;
-  for (std::size_t i = first; i < lines.size() && (i + 1 == lines.size() || !is_rule(lines[i + 1])); ++i) {
+  for (std::size_t i = first; i < lines.size() && (i + 1 == lines.size() || !is_dashes(lines[i + 1])); ++i) {
     auto cells = wide_cells(lines[i]);
     if (cells.size() != table.headings.size() && words(lines[i]).size() == table.headings.size()) {
       cells = words(lines[i]);
@@ -158,7 +158,7 @@ std::string port_in_command(std::string_view command, std::string_view after) {
 std::vector<RuledTable> ruled_tables(const Excerpt& excerpt, std::initializer_list<std::string_view> first_headings) {
   std::vector<RuledTable> tables;
   for (std::size_t i = 1; i < excerpt.lines.size(); ++i) {
-    if (!is_rule(excerpt.lines[i])) {
+    if (!is_dashes(excerpt.lines[i])) {
       continue;
     }
     RuledTable table;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/pattern.hpp"
 #include "base/scan.hpp"
@@ -27,16 +28,11 @@ std::string_view stem_of(std::string_view setting) {
   return setting.substr(0, setting.rfind(' '));
 }
 
-bool has_section(const Settings& settings, std::string_view section) {
-  const auto found = settings.lower_bound(section);
-  return found != settings.end() && first_word(found->first) == section;
-}
-
 /// Takes out the changes that a cut in the text would explain.
 bool drop_doubtful(std::vector<SettingChange>& changes, const RunningConfig& running) {
   const auto at_the_end = [&](const SettingChange& change) {
     const std::string_view section = first_word(change.expected.empty() ? change.observed : change.expected);
-    return section == running.open_section || !has_section(running.settings, section);
+    return section == running.open_section || !running.settings.has_any_under(section);
   };
   if (running.open_section.empty() || std::none_of(changes.begin(), changes.end(), [&](const SettingChange& change) {
         return change.observed.empty() && at_the_end(change);
@@ -49,8 +45,8 @@ bool drop_doubtful(std::vector<SettingChange>& changes, const RunningConfig& run
 
 /// The settings that only one of two configs has, in order.
 struct UnsharedSettings {
-  std::vector<const Settings::value_type*> missing;
-  std::vector<const Settings::value_type*> added;
+  std::vector<Setting> missing;
+  std::vector<Setting> added;
 };
 
 UnsharedSettings unshared_settings(const Settings& rendered, const Settings& running) {
@@ -58,13 +54,13 @@ UnsharedSettings unshared_settings(const Settings& rendered, const Settings& run
   auto ours = rendered.begin();
   auto theirs = running.begin();
   while (ours != rendered.end() || theirs != running.end()) {
-    if (ours != rendered.end() && theirs != running.end() && ours->first == theirs->first) {
+    if (ours != rendered.end() && theirs != running.end() && ours->text == theirs->text) {
       ++ours;
       ++theirs;
-    } else if (theirs == running.end() || (ours != rendered.end() && ours->first < theirs->first)) {
-      unshared.missing.push_back(&*ours++);
+    } else if (theirs == running.end() || (ours != rendered.end() && ours->text < theirs->text)) {
+      unshared.missing.push_back(*ours++);
     } else {
-      unshared.added.push_back(&*theirs++);
+      unshared.added.push_back(*theirs++);
     }
   }
   return unshared;
@@ -78,6 +74,10 @@ std::string with_plain_macs(std::string_view setting) {
     text.append(text.empty() ? "" : " ").append(mac ? mac->text() : std::string(word));
   }
   return text;
+}
+
+Seen<std::string_view> value_in(const RunningConfig& config, const Setting& setting, std::string_view start) {
+  return {trim(setting.text.substr(start.size())), {config.file, setting.line, std::string(setting.text)}};
 }
 
 }  // namespace
@@ -133,15 +133,13 @@ void compare_settings(const Settings& rendered, const SwitchFacts& running, cons
   std::vector<SettingChange> changes;
   std::map<std::string_view, std::size_t> unpaired;
   const auto [missing, added] = unshared_settings(rendered, actual.settings);
-  for (const Settings::value_type* entry : missing) {
-    const std::string& setting = entry->first;
+  for (const auto& [setting, line] : missing) {
     if (rules.owns(setting, managed, rendered)) {
       unpaired.emplace(stem_of(setting), changes.size());
-      changes.push_back({setting, "", std::string(managed.port_in(setting)), actual.file, 0});
+      changes.push_back({std::string(setting), "", std::string(managed.port_in(setting)), actual.file, 0});
     }
   }
-  for (const Settings::value_type* entry : added) {
-    const auto& [setting, line] = *entry;
+  for (const auto& [setting, line] : added) {
     if (!rules.owns(setting, managed, rendered)) {
       continue;
     }
@@ -149,7 +147,7 @@ void compare_settings(const Settings& rendered, const SwitchFacts& running, cons
       changes[pair.mapped()].observed = setting;
       changes[pair.mapped()].line = line;
     } else {
-      changes.push_back({"", setting, std::string(managed.port_in(setting)), actual.file, line});
+      changes.push_back({"", std::string(setting), std::string(managed.port_in(setting)), actual.file, line});
     }
   }
   std::erase_if(changes, [&](const SettingChange& change) {
@@ -170,35 +168,50 @@ const std::string& rendered_text(const std::vector<FileText>& files, std::string
   return found->text;
 }
 
-void add_setting(RunningConfig& config, std::string_view setting, int line) {
-  static const Pattern kSecret(fmt::format("(?i){}", kSecretWords));
-  if (config.settings.size() >= kMostSettings) {
-    throw InputError({config.file, line}, fmt::format("a config may have {} settings", with_commas(kMostSettings)));
+void ConfigBuilder::add(std::string_view setting, int line) {
+  if (lines_.size() >= kMostSettings) {
+    throw InputError({file, line}, fmt::format("a config may have {} settings", with_commas(kMostSettings)));
   }
-  std::string text = single_spaced(setting.substr(0, kLongestSetting));
-  if (contains(text, ":") || contains(text, ".")) {
-    text = with_plain_macs(text);
+  setting = setting.substr(0, kLongestSetting);
+  if (trim(setting).empty()) {
+    return;
   }
-  if (!text.empty() && !kSecret.is_in(text)) {
-    config.settings.try_emplace(std::move(text), line);
+  if (contains(setting, ":") || contains(setting, ".")) {
+    texts_ += with_plain_macs(setting);
+  } else {
+    append_single_spaced(texts_, setting);
   }
+  texts_ += '\n';
+  lines_.push_back(line);
 }
 
-std::vector<Seen<std::string_view>> values_of(const RunningConfig& config, const std::string& start) {
-  std::vector<Seen<std::string_view>> values;
-  for (auto at = config.settings.lower_bound(start); at != config.settings.end(); ++at) {
-    const std::string_view setting = at->first;
-    if (!setting.starts_with(start) || (setting.size() > start.size() && setting[start.size()] != ' ')) {
-      break;
+RunningConfig ConfigBuilder::finish() && {
+  // Most configs have no secret, and one search of the whole is quicker than one of each setting.
+  static const Pattern kSecret(fmt::format("(?im){}", kSecretWords));
+  if (kSecret.is_in(texts_)) {
+    const std::string all = std::exchange(texts_, {});
+    const std::vector<std::string_view> settings = split(all, '\n');
+    const std::vector<int> lines = std::exchange(lines_, {});
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      if (!kSecret.is_in(settings[i])) {
+        add(settings[i], lines[i]);
+      }
     }
-    values.push_back({trim(setting.substr(start.size())), {config.file, at->second, at->first}});
+  }
+  return {std::move(file), Settings(std::move(texts_), lines_), std::move(open_section)};
+}
+
+std::vector<Seen<std::string_view>> values_of(const RunningConfig& config, std::string_view start) {
+  std::vector<Seen<std::string_view>> values;
+  for (auto at = config.settings.first_under(start); at != config.settings.end() && is_under(at->text, start); ++at) {
+    values.push_back(value_in(config, *at, start));
   }
   return values;
 }
 
-Fact<std::string_view> value_of(const RunningConfig& config, const std::string& start) {
-  auto values = values_of(config, start);
-  return values.empty() ? Fact<std::string_view>() : std::move(values.front());
+Fact<std::string_view> value_of(const RunningConfig& config, std::string_view start) {
+  const auto found = config.settings.first_under(start);
+  return found == config.settings.end() ? Fact<std::string_view>() : value_in(config, *found, start);
 }
 
 Strings expand_ranges(std::string_view list) {

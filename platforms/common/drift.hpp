@@ -67,13 +67,29 @@ const std::string& rendered_text(const std::vector<FileText>& files, std::string
 inline constexpr std::string_view kSecretWords =
     "(^|[ _-])(password|passkey|secret|key|key-string|authentication|md5|snmp-server)( |$)";
 
-/// Adds a setting, with MAC addresses in one form, unless it holds a secret. Throws InputError if there are too many.
-void add_setting(RunningConfig& config, std::string_view setting, int line);
+/// Gathers the settings of one file.
+class ConfigBuilder {
+ public:
+  explicit ConfigBuilder(std::string name = {}) : file(std::move(name)) {}
+
+  /// Adds a setting, with MAC addresses in one form. Throws InputError if there are too many.
+  void add(std::string_view setting, int line);
+  /// Leaves out the settings that hold a secret.
+  [[nodiscard]] RunningConfig finish() &&;
+
+  /// As in `RunningConfig`.
+  std::string file;
+  std::string open_section;
+
+ private:
+  std::string texts_;
+  std::vector<int> lines_;
+};
 
 /// What follows "`start` " in each setting that begins so, with its line.
-std::vector<Seen<std::string_view>> values_of(const RunningConfig& config, const std::string& start);
+std::vector<Seen<std::string_view>> values_of(const RunningConfig& config, std::string_view start);
 /// The first of those.
-Fact<std::string_view> value_of(const RunningConfig& config, const std::string& start);
+Fact<std::string_view> value_of(const RunningConfig& config, std::string_view start);
 
 /// Expands "swp1s0-1,swp3-4,7" or "Et1/1-2". Anything that is no such list comes back as it is.
 Strings expand_ranges(std::string_view list);

@@ -26,7 +26,7 @@ void count_lanes_from_one(Module& module) {
   }
 }
 
-void fill(Thresholds& kept, const Thresholds& more) {
+void fill_thresholds(Thresholds& kept, const Thresholds& more) {
   // A module without a page of thresholds shows zeros.
   if (more.low_alarm && more.high_alarm && *more.low_alarm >= *more.high_alarm) {
     return;
@@ -133,7 +133,7 @@ void keep_module(const std::string& port, Module module, DeviceFacts& facts) {
   kept.lanes = std::max(kept.lanes, module.lanes);
   kept.fault = kept.fault ? kept.fault : module.fault;
   for (std::size_t i = 0; i < kQuantities; ++i) {
-    fill(kept.thresholds.at(i), module.thresholds.at(i));
+    fill_thresholds(kept.thresholds.at(i), module.thresholds.at(i));
   }
   // Two outputs may number lanes differently, so the lanes all come from one: the port's own, or else the fuller.
   if (!has_lanes(kept) ? !module.levels.empty()

@@ -6,7 +6,6 @@
 
 namespace weft {
 
-inline constexpr int kDscpCount = 64;
 inline constexpr int kHighestVlan = 4094;
 
 /// How many lines can be read. A last line without a line break may stop in a number or a name, and is left out.

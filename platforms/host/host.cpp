@@ -16,7 +16,7 @@ namespace {
 int tos(const TrafficClass& traffic, const RoceProfile& roce) { return traffic.dscp << 2 | (roce.dcqcn ? 2 : 0); }
 
 /// A card's ports are its PCI functions, in order.
-Json pci_address(const Rail& rail, const PortConfig& port) {
+Json planned_pci(const Rail& rail, const PortConfig& port) {
   const auto function = (port.socket.cage - 1U) % rail.ports.size();
   return rail.pci.empty() ? Json()
                           : Json(fmt::format("{}{}", rail.pci.substr(0, rail.pci.size() - 1),
@@ -27,7 +27,7 @@ Json interface_values(const HostInterface& interface, const RoceProfile& roce) {
   Json::Array ports;
   for (const PortConfig& port : interface.ports) {
     ports.emplace_back(Json::Object{
-        {"port", port.name}, {"cable_m", whole_metres(port.cable)}, {"pci", pci_address(*interface.rail, port)}});
+        {"port", port.name}, {"cable_m", whole_metres(port.cable)}, {"pci", planned_pci(*interface.rail, port)}});
   }
   return Json::Object{{"interface", interface.ports.size() == 1 ? interface.ports.front().name : interface.name},
                       {"first_port", interface.ports.front().name},

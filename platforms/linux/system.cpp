@@ -144,14 +144,14 @@ bool read_ulimit(const Excerpt& excerpt, DeviceFacts& facts) {
 }
 
 std::string_view system_line_mark() {
-  static const std::string kMark = [] {
+  static const std::string kSystemMark = [] {
     Strings hints;
     for (const LineRule& rule : line_rules()) {
       hints.emplace_back(rule.hint);
     }
     return ".*(?:" + join(hints, "|") + ")";
   }();
-  return kMark;
+  return kSystemMark;
 }
 
 bool is_system_line(const Excerpt& excerpt, std::size_t index) {

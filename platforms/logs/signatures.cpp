@@ -99,10 +99,7 @@ const SignatureSet& SignatureSet::all() {
 
 SignatureMatch SignatureSet::match(std::string_view rest, std::size_t length) const {
   const std::string_view line = rest.substr(0, length);
-  std::vector<std::size_t> candidates;
-  for (std::size_t at = keywords_.find(line, 0); at != std::string_view::npos; at = keywords_.find(line, at + 1)) {
-    keywords_.matches_at(line, at, candidates);
-  }
+  std::vector<std::size_t> candidates = keywords_.all_in(line);
   for (std::size_t& candidate : candidates) {
     candidate = owners_[candidate];
   }
@@ -128,8 +125,9 @@ SignatureMatch SignatureSet::match(std::string_view rest, std::size_t length) co
   return match;
 }
 
-bool SignatureSet::can_only_be_progress(std::string_view line) const {
-  return other_keywords_.find(line, 0) == std::string_view::npos;
+bool SignatureSet::can_only_be_progress(std::string_view line, std::size_t keyword) const {
+  return is_plain_progress(signatures_[owners_[keyword]]) &&
+         other_keywords_.find(line, 0).position == std::string_view::npos;
 }
 
 bool SignatureSet::is_progress(std::string_view line) const {

@@ -72,8 +72,9 @@ class SignatureSet {
   [[nodiscard]] const Keywords& keywords() const { return keywords_; }
   /// `rest` starts with the line, which is `length` long.
   [[nodiscard]] SignatureMatch match(std::string_view rest, std::size_t length) const;
-  /// Whether no signature but those of progress can match the line. Most known lines of a long run are such.
-  [[nodiscard]] bool can_only_be_progress(std::string_view line) const;
+  /// Whether no signature but those of progress can match a line, which has this keyword. Most known lines of a long
+  /// run are such.
+  [[nodiscard]] bool can_only_be_progress(std::string_view line, std::size_t keyword) const;
   /// The same as `match` for such a line, but quicker.
   [[nodiscard]] bool is_progress(std::string_view line) const;
 

@@ -68,7 +68,7 @@ void write_organisation(const Fabric& fabric, OutputFolder& out) {
   });
 }
 
-void write_devices(const Fabric& fabric, const Sink& sink) {
+void write_netbox_devices(const Fabric& fabric, const Sink& sink) {
   static constexpr std::array kStatus{"active", "planned", "offline"};
   CsvWriter csv(
       sink, {"name", "role", "manufacturer", "device_type", "status", "site", "rack", "position", "face", "serial"});
@@ -120,7 +120,7 @@ void write_cables(const Fabric& fabric, const Sink& sink) {
   }
 }
 
-void write_addresses(const Fabric& fabric, const Sink& sink) {
+void write_netbox_addresses(const Fabric& fabric, const Sink& sink) {
   CsvWriter csv(sink, {"address", "status", "device", "interface", "role"});
   for (const Endpoint& endpoint : fabric.endpoints) {
     csv.row({endpoint.address.text(), "active", fabric.devices[fabric.nics[endpoint.nic].host].name,
@@ -146,10 +146,10 @@ void write_addresses(const Fabric& fabric, const Sink& sink) {
 
 void export_netbox(const Fabric& fabric, OutputFolder& out) {
   write_organisation(fabric, out);
-  out.stream("netbox/06-devices.csv", [&](const Sink& sink) { write_devices(fabric, sink); });
+  out.stream("netbox/06-devices.csv", [&](const Sink& sink) { write_netbox_devices(fabric, sink); });
   out.stream("netbox/07-interfaces.csv", [&](const Sink& sink) { write_interfaces(fabric, sink); });
   out.stream("netbox/08-cables.csv", [&](const Sink& sink) { write_cables(fabric, sink); });
-  out.stream("netbox/09-ip-addresses.csv", [&](const Sink& sink) { write_addresses(fabric, sink); });
+  out.stream("netbox/09-ip-addresses.csv", [&](const Sink& sink) { write_netbox_addresses(fabric, sink); });
 }
 
 }  // namespace weft

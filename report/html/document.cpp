@@ -104,7 +104,7 @@ std::int64_t row_of(Id id) {
   return id == kNo<Id> ? -1 : std::int64_t{index_of(id)};
 }
 
-void write_devices(const Fabric& fabric, Members& out) {
+void write_page_devices(const Fabric& fabric, Members& out) {
   std::map<std::pair<DeviceKind, std::uint32_t>, std::size_t> indexes;
   Json::Array profiles;
   out.column("device.profile", fabric.devices, [&](const Device& device) {
@@ -135,7 +135,7 @@ void write_devices(const Fabric& fabric, Members& out) {
   });
 }
 
-void write_links(const Fabric& fabric, Members& out) {
+void write_page_links(const Fabric& fabric, Members& out) {
   const auto column = [&](std::string_view name, auto make) { out.column(name, fabric.links, make); };
   column("link.number", [](const Link& link) { return link.number; });
   column("link.a", [](const Link& link) { return row_of(link.a); });
@@ -272,8 +272,8 @@ void write(const Report& report, const Sink& sink) {
   if (report.fabric != nullptr) {
     sink(R"(<script type="application/json" id="fabric-data">{)");
     Members columns(sink);
-    write_devices(*report.fabric, columns);
-    write_links(*report.fabric, columns);
+    write_page_devices(*report.fabric, columns);
+    write_page_links(*report.fabric, columns);
     write_endpoints(*report.fabric, columns);
     columns.column("port.paused", report.paused_percent, [](std::uint8_t percent) { return percent; });
     columns.column("device.unread", report.unread, [](bool is_unread) { return is_unread; });

@@ -155,6 +155,38 @@ TEST_CASE("the proof of single failures agrees with the exhaustive one, on drain
   CHECK(outcomes.size() == 4);
 }
 
+TEST_CASE("one failure stands for those of its twins only where router ids have no say") {
+  // Each role gets one odd policy, so that its switches stay twins. Some of those tie marked routes with unmarked ones.
+  const auto by_role = [](const Plan& plan, unsigned seed) {
+    return [&plan, seed](DeviceId id) {
+      auto config = plan.config(id);
+      if (auto* self = std::get_if<SwitchConfig>(&config)) {
+        const unsigned odd_one = static_cast<unsigned>(id) % 3 == seed % 7 ? 1 : 0;
+        Random random(seed * 1000 + 2 * plan.fabric.devices[id].profile + odd_one);
+        for (PeerGroup& group : self->bgp.groups) {
+          if (random.between(0, 2) == 0) {
+            group.marks = random.between(0, 1) == 1;
+            group.relay = random.between(0, 1) == 0 ? Relay::unmarked : Relay::all;
+          }
+        }
+      }
+      return config;
+    };
+  };
+  std::size_t followers = 0;
+  for (const Plan& plan : {roft(8, 4), roft(8, 8), roft(13, 6), roft(18, 8), per_port(12)}) {
+    CAPTURE(plan.shape.description);
+    for (unsigned trial = 0; trial < 24; ++trial) {
+      CAPTURE(trial);
+      const routes::Graph graph(plan.fabric, by_role(plan, trial), {});
+      const std::vector<routes::Node> twins = routes::first_twins(graph);
+      followers += twins.size() - std::set(twins.begin(), twins.end()).size();
+      REQUIRE(findings_of(routes::prove(graph, {})) == findings_of(routes::prove(graph, {.exhaustive = true})));
+    }
+  }
+  CHECK(followers > 500);
+}
+
 TEST_CASE("the routes and turns to a twin are those that a search afresh gives") {
   Random random(21);
   int followers = 0;

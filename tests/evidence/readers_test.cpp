@@ -338,7 +338,7 @@ std::set<std::string> described(const DeviceFacts& facts) {
   }
   for (const auto& config : facts.network_switch.configs) {
     for (const auto& setting : config.second.settings) {
-      out.add("set", setting.first);
+      out.add("set", setting.text);
     }
   }
   for (const auto& event : facts.logs.events) {

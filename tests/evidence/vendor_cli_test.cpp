@@ -53,8 +53,8 @@ std::string counts_text(const DeviceFacts& facts, const std::string& port) {
 /// PFC, the priorities of DSCP 26 and 48, ECN and the watchdog, with "?" for what is not known.
 std::string lossless_text(const PortFacts& port) {
   const auto priority = [&](int dscp) {
-    const bool known = port.dscp_priorities && port.dscp_priorities->value.contains(dscp);
-    return known ? std::to_string(port.dscp_priorities->value.at(dscp)) : "?";
+    const bool known = port.dscp_priorities && port.dscp_priorities->value.at(dscp);
+    return known ? std::to_string(*port.dscp_priorities->value.at(dscp)) : "?";
   };
   return fmt::format("pfc {} 26:{} 48:{} ecn {} watchdog {}", port.pfc ? priorities_text(port.pfc->value) : "?",
                      priority(26), priority(48), port.ecn ? priorities_text(port.ecn->value) : "?",

@@ -80,7 +80,7 @@ TEST_CASE("each log signature compiles, names known fields and tests no long num
 TEST_CASE("the lines that fill the log of a healthy job have no keyword") {
   for (const std::string_view line : {"h:1:2 [0] NCCL INFO Channel 01/0 : 0[0] -> 1[1] via P2P/CUMEM",
                                       "h:1:2 [0] NCCL INFO Trees [0] 1/-1/-1->0->-1"}) {
-    CHECK(SignatureSet::all().keywords().find(line, 0) == std::string_view::npos);
+    CHECK(SignatureSet::all().keywords().all_in(line).empty());
   }
 }
 

@@ -42,7 +42,10 @@ struct OthersFabric {
     own.mbps = {100'000, {}};
     own.fec = {Fec::baser, {}};
     own.pfc = own.ecn = Seen<Priorities>{Priorities(1 << 5), {}};
-    own.dscp_priorities = {{{0, 0}, {26, 3}, {40, 5}}, {}};
+    DscpMap& priorities = own.dscp_priorities.emplace().value;
+    priorities[0] = 0;
+    priorities[26] = 3;
+    priorities[40] = 5;
     if (!fabric.link_of(id).is_host_link()) {
       device(id).routing.interfaces[fabric.port_name(id)].addresses = {{address(id), 31}};
       peers(id).push_back({address(fabric.far_end(id)).text(), "Established", true, 7, 4, {}});

@@ -248,8 +248,7 @@ HostLinkFacts host_link_facts(const DeviceFacts& facts, const std::string& port)
     const int dscp = tos->value / 4;
     const PortFacts* settings = lookup(facts.ports, port);
     const bool has_map = settings != nullptr && settings->dscp_priorities;
-    const int* mapped = has_map ? lookup(settings->dscp_priorities->value, dscp) : nullptr;
-    link.priority = mapped != nullptr ? *mapped : dscp / 8;
+    link.priority = (has_map ? priority_in(settings->dscp_priorities->value, dscp) : std::nullopt).value_or(dscp / 8);
   }
   return link;
 }

@@ -93,7 +93,7 @@ void check_source_route(const HostFacts& host, const FabricInterface& interface,
         .evidence = {own->source, has_route ? route->source : host.routes->source}});
 }
 
-void check_routes(const HostView& view, Outcomes& out) {
+void check_host_routes(const HostView& view, Outcomes& out) {
   out.skip();
   for (const FabricInterface& interface : view.interfaces) {
     if (!can_route(view, interface)) {
@@ -199,7 +199,7 @@ std::vector<HostCheck> address_checks() {
   using enum HostCheck::Kind;
   return {
       {"address", software, "ip addr", check_address},
-      {"routes", hardware, "ip rule; ip route show table all", check_routes},
+      {"routes", hardware, "ip rule; ip route show table all", check_host_routes},
       {"gateway", hardware, "ip neigh", check_gateway},
       {"gid", hardware, "ibv_devinfo -v", check_gid},
   };

@@ -13,7 +13,7 @@ std::optional<int> priority_of(const PortFacts& port, int dscp) {
     return 0;
   }
   const auto& map = port.dscp_priorities;
-  return map && map->value.contains(dscp) ? std::optional(map->value.at(dscp)) : std::nullopt;
+  return map ? priority_in(map->value, dscp) : std::nullopt;
 }
 
 /// What the spec wants or, without one, the usual class.
@@ -138,11 +138,11 @@ void check_own_chain(const HostView& view, const FabricPort& port, Outcomes& out
     out.pass();
   } else {
     int lossless = RoceProfile().data.dscp;
-    for (const auto& [other, its_priority] : facts.dscp_priorities->value) {
+    for (int other = 0; other < kDscpValues; ++other) {
       const auto is_lossless = [&](std::optional<int> each) {
         return each && facts.pfc->value[static_cast<std::size_t>(*each)];
       };
-      if (!is_lossless(priority_of(facts, lossless)) && is_lossless(its_priority)) {
+      if (!is_lossless(priority_of(facts, lossless)) && is_lossless(priority_of(facts, other))) {
         lossless = other;
       }
     }

@@ -161,7 +161,7 @@ bool is_measured(const Node& node, std::string_view alarm) {
   });
 }
 
-void module_faults(Node& node) {
+void logged_module_faults(Node& node) {
   const Entries faults = only(node.events({module_fault}), [&](const Entry& entry) {
     return !entry.first.has(EventField::alarm) || !is_measured(node, entry.first.field(EventField::alarm));
   });
@@ -221,7 +221,7 @@ void report_logged_link_down(Node& node, const Culprit& subject, const Entries& 
 }
 
 /// A port that was never up since boot is not cabled, and has no link-down events.
-void link_changes(Node& node) {
+void logged_link_changes(Node& node) {
   for (const auto& [subject, entries] : node.grouped(link_down_lines(node), By::port)) {
     std::int64_t link_downs = 0;
     bool still_down = false;
@@ -288,7 +288,7 @@ void logged_link_errors(Node& node) {
 }  // namespace
 
 void apply_kernel_rules(Node& node) {
-  for (const auto rule : {nvlink_faults, gpu_errors, firmware_faults, module_faults, link_changes, pauses,
+  for (const auto rule : {nvlink_faults, gpu_errors, firmware_faults, logged_module_faults, logged_link_changes, pauses,
                           logged_link_errors, no_port_up}) {
     rule(node);
   }

@@ -38,7 +38,7 @@ std::string peers_of(const Node& node, const Entries& entries) {
 }
 
 /// Why two GIDs cannot reach each other over a routed fabric; empty if they can.
-std::string_view gid_fault(const EventKey& key) {
+std::string_view logged_gid_fault(const EventKey& key) {
   if (key.local_gid.empty() || key.remote_gid.empty()) {
     return "";
   }
@@ -98,7 +98,7 @@ void completions(Node& node) {
     std::string_view gist;
     std::string_view fix;
   };
-  static constexpr std::array kRules{
+  static constexpr std::array kCompletionRules{
       Rule{cq_overrun, FindingId::cq_overrun, "a completion queue overflowed",
            "Make the program's CQ as deep as all its queue pairs together, or poll it sooner."},
       Rule{access_error, FindingId::qp_access_error, "a memory access was refused",
@@ -112,7 +112,7 @@ void completions(Node& node) {
       Rule{other_completion, FindingId::qp_error, "a work request failed",
            "Compare message sizes and MTUs at both ends, and read the peer's log for the same moment."}};
   const std::size_t before = node.findings.size();
-  for (const Rule& rule : kRules) {
+  for (const Rule& rule : kCompletionRules) {
     for (const auto& [subject, entries] : node.grouped(node.events({rule.kind}), By::port)) {
       node.report(subject, entries,
                   {.id = rule.id,
@@ -144,12 +144,12 @@ std::string gid_advice(const Entries& entries) {
 
 void addresses(Node& node) {
   const Entries unroutable =
-      only(node.events({retry_exceeded}), [](const Entry& entry) { return !gid_fault(entry.first).empty(); });
+      only(node.events({retry_exceeded}), [](const Entry& entry) { return !logged_gid_fault(entry.first).empty(); });
   for (const auto& [subject, entries] : node.grouped(unroutable, By::machine)) {
     node.report(subject, entries,
                 {.id = FindingId::gid_mismatch,
                  .severity = Severity::warning,
-                 .gist = std::string(gid_fault(entries.front()->first)),
+                 .gist = std::string(logged_gid_fault(entries.front()->first)),
                  .fix = gid_advice(entries)});
   }
   for (const auto& [subject, entries] : node.grouped(node.events({gid_error, peer_unresolved}), By::machine)) {

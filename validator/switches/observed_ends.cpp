@@ -64,9 +64,9 @@ ObservedEnd read_end(const DeviceFacts& facts, const std::string& name) {
     return end;
   }
   const auto map = take_value(port.dscp_priorities, all.dscp_priorities, Topic::dscp, end);
-  for (const auto& [dscp, priority] : map.value_or(std::map<int, int>{})) {
-    if (dscp >= 0 && dscp < kDscpValues && static_cast<std::size_t>(priority) < Priorities().size()) {
-      values.priorities[static_cast<std::size_t>(dscp)] = static_cast<std::uint8_t>(priority);
+  for (int dscp = 0; map && dscp < kDscpValues; ++dscp) {
+    if (const auto priority = (*map)[dscp]; priority && *priority < Priorities().size()) {
+      values.priorities[dscp] = *priority;
     }
   }
   return end;

@@ -213,13 +213,12 @@ class DeviceReader {
     if (!port.dscp_priorities) {
       return;
     }
-    const std::map<int, int>& map = port.dscp_priorities->value;
     std::vector<TrafficClass> seen;
     bool differs = false;
     for (const TrafficClass& traffic : survey_.classes) {
-      if (const auto entry = map.find(traffic.dscp); entry != map.end()) {
-        seen.push_back({entry->first, entry->second});
-        differs = differs || entry->second != traffic.priority;
+      if (const auto priority = priority_in(port.dscp_priorities->value, traffic.dscp)) {
+        seen.push_back({traffic.dscp, *priority});
+        differs = differs || *priority != traffic.priority;
       }
     }
     if (differs) {

@@ -18,7 +18,6 @@ template <>
 inline constexpr std::string_view kNames<Topic> =
     "link-state bgp-session bgp-peer speed fec mtu pfc dscp bond-neighbour switch-ecn pfc-watchdog";
 inline constexpr std::size_t kTopics = 11;
-inline constexpr int kDscpValues = 64;
 using Topics = std::bitset<kTopics>;
 
 /// `skipped` where the topic does not apply, or no evidence is due.

@@ -14,22 +14,22 @@ using Neighbours = std::vector<Neighbour>;
 /// json wraps a value in an array only when there are several; json0 always does.
 const Json& first(const Json& value) { return value.items().empty() ? value : value.items().front(); }
 
-std::string value_of(const Json& value) {
+std::string lldpd_text(const Json& value) {
   return first(value).is_object() ? first(value)["value"].text() : first(value).text();
 }
 
 Neighbour from_json(std::string_view local_port, const Json& interface) {
   Neighbour neighbour = neighbour_on(local_port, 0);
   const Json* chassis = &first(interface["chassis"]);
-  neighbour.remote_system = value_of((*chassis)["name"]);
+  neighbour.remote_system = lldpd_text((*chassis)["name"]);
   if (chassis->members().size() == 1 && !chassis->members().front().second["id"].is_null()) {
     neighbour.remote_system = chassis->members().front().first;  // json makes the name a key.
     chassis = &chassis->members().front().second;
   }
-  neighbour.remote_chassis = value_of((*chassis)["id"]);
-  neighbour.remote_platform = value_of((*chassis)["descr"]);
-  neighbour.remote_port = value_of(first(interface["port"])["id"]);
-  neighbour.remote_description = value_of(first(interface["port"])["descr"]);
+  neighbour.remote_chassis = lldpd_text((*chassis)["id"]);
+  neighbour.remote_platform = lldpd_text((*chassis)["descr"]);
+  neighbour.remote_port = lldpd_text(first(interface["port"])["id"]);
+  neighbour.remote_description = lldpd_text(first(interface["port"])["descr"]);
   return neighbour;
 }
 

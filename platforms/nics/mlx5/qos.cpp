@@ -65,8 +65,9 @@ bool read_mlnx_qos(const Excerpt& excerpt, DeviceFacts& facts) {
     if (line.starts_with("Priority trust state:") && fields.size() == 4) {
       port.trusts_dscp = excerpt.seen(fields[3] != "pcp", i);
     } else if (const auto mapping = kMapping.find(line)) {
+      const Evidence source = excerpt.at(i);
       for (const int dscp : number_list(mapping->at(2), 63)) {
-        growing(port.dscp_priorities, excerpt.at(i))[dscp] = mapping->at(1)[0] - '0';
+        growing(port.dscp_priorities, source)[dscp] = mapping->at(1)[0] - '0';
       }
     } else if (line == "PFC configuration:") {
       pfc_heading = i;

@@ -49,7 +49,7 @@ void require_only_own_bgp(const std::vector<Statement>& running, const ManagedCo
       continue;
     }
     const Settings settings = settings_of(statement);
-    if (settings.empty() || !is_owned(settings.begin()->first, managed)) {
+    if (settings.empty() || !is_owned(settings.begin()->text, managed)) {
       throw Failure(fmt::format("a new ASN would remove passwords, VRFs or EVPN under {}: move those first",
                                 quote(root_of(statement))));
     }
@@ -114,7 +114,7 @@ std::string edit_lines(const SwitchConfig& owned, std::string_view running_confi
   for (const Statement& statement : rendered) {
     const Settings settings = settings_of(statement);
     const bool wanted = touched.contains(root_of(statement));
-    if (!settings.empty() && !statement.has_children && wanted && is_owned(settings.begin()->first, managed)) {
+    if (!settings.empty() && !statement.has_children && wanted && is_owned(settings.begin()->text, managed)) {
       lines.add(statement.parents, statement.text);
     }
   }

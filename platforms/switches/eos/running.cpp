@@ -43,28 +43,28 @@ std::string respell(std::string setting) {
 }
 
 /// EOS folds DSCP values and neighbours with the same settings into one line.
-void add_statement(RunningConfig& config, const Statement& statement) {
+void add_statement(ConfigBuilder& config, const Statement& statement) {
   static const Pattern kList(
       R"(^(qos map dscp) ([\d ,-]+) (to traffic-class \d+)$|^(router bgp neighbor interface) (\S+) (.*))");
   const std::string setting = respell(flatten(statement));
   const auto list = kList.find(setting);
   if (!list) {
-    add_setting(config, setting, statement.line);
+    config.add(setting, statement.line);
     return;
   }
   const std::size_t at = list->at(1).empty() ? 4 : 1;
   for (const std::string& item : expand_ranges(replace_all(std::string(list->at(at + 1)), " ", ","))) {
-    add_setting(config, fmt::format("{} {} {}", list->at(at), full_name(item), list->at(at + 2)), statement.line);
+    config.add(fmt::format("{} {} {}", list->at(at), full_name(item), list->at(at + 2)), statement.line);
   }
 }
 
 /// A text without "end" gets an open section.
 RunningConfig parse_config(std::string_view text, const std::string& file, int first_line) {
-  RunningConfig config{file, {}, {}};
+  ConfigBuilder config(file);
   if (!for_each_statement(text, first_line, [&](const Statement& statement) { add_statement(config, statement); })) {
     config.open_section = "end";
   }
-  return config;
+  return std::move(config).finish();
 }
 
 bool precedes_planned_port(std::string_view port, const ManagedConfig& managed) {
@@ -79,9 +79,7 @@ bool precedes_planned_port(std::string_view port, const ManagedConfig& managed) 
 }
 
 bool has_speed(const Settings& settings, std::string_view port) {
-  const std::string start = fmt::format("interface {} speed ", port);
-  const auto found = settings.lower_bound(start);
-  return found != settings.end() && found->first.starts_with(start);
+  return settings.has_any_under(fmt::format("interface {} speed", port));
 }
 
 /// Of an unused port, weft owns only a speed that splits the cage for a planned one.
@@ -177,7 +175,7 @@ void add_qos(const RunningConfig& config, const std::string& interface, PortFact
 }
 
 void add_ports(const RunningConfig& config, DeviceFacts& facts) {
-  Seen<std::map<int, int>> classes{{}, {config.file, 0, "the default DSCP map"}};
+  Seen<DscpMap> classes{{}, {config.file, 0, "the default DSCP map"}};
   for (int dscp = 0; dscp < 64; ++dscp) {
     classes.value[dscp] = default_class(dscp);
     if (const auto entry = value_of(config, fmt::format("qos map dscp {} to traffic-class", dscp))) {
@@ -273,13 +271,13 @@ bool read_text_sessions(const Excerpt& excerpt, DeviceFacts& facts) {
 }  // namespace
 
 Settings eos::settings_of(const Statement& statement) {
-  RunningConfig config;
+  ConfigBuilder config;
   add_statement(config, statement);
-  return std::move(config.settings);
+  return std::move(config).finish().settings;
 }
 
 bool eos::is_owned(std::string_view setting, const ManagedConfig& managed) {
-  return owns(setting, managed, {{std::string(setting), 0}});
+  return owns(setting, managed, Settings(std::string(setting) + "\n", {0}));
 }
 
 bool read_eos_config(const Excerpt& excerpt, DeviceFacts& facts) {

@@ -9,19 +9,19 @@ namespace weft {
 namespace {
 
 RunningConfig parse_config(std::string_view text, const std::string& file, int first_line) {
-  RunningConfig config{file, {}, {}};
+  ConfigBuilder config(file);
   const bool ended = for_each_statement(text, first_line, [&](const Statement& statement) {
     std::string setting = flatten(statement);
     if (setting.starts_with("ip route ")) {
       setting = replace_all(std::move(setting), " Null0", " blackhole");
     }
-    add_setting(config, setting, statement.line);
+    config.add(setting, statement.line);
     config.open_section = setting.empty() ? config.open_section : setting.substr(0, setting.find(' '));
   });
   if (ended) {
     config.open_section.clear();
   }
-  return config;
+  return std::move(config).finish();
 }
 
 bool read_json_sessions(const Excerpt& excerpt, DeviceFacts& facts) {

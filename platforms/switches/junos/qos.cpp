@@ -157,7 +157,7 @@ class QosResolver {
 
   static Classifier same_for_all(const std::string& forwarding_class) {
     Classifier classes;
-    for (int dscp = 0; dscp < kDscpCount; ++dscp) {
+    for (int dscp = 0; dscp < kDscpValues; ++dscp) {
       classes[dscp] = forwarding_class;
     }
     return classes;
@@ -219,8 +219,8 @@ class QosResolver {
   }
 
   /// Queues and priorities are numbered apart: a lossy class may use queue 3 while another pauses priority 3.
-  [[nodiscard]] std::map<int, int> priorities_of(const Classifier& classes, const PauseProfile& pauses) const {
-    std::map<int, int> priorities;
+  [[nodiscard]] DscpMap priorities_of(const Classifier& classes, const PauseProfile& pauses) const {
+    DscpMap priorities;
     std::map<std::string, std::optional<ForwardingClass>> targets;
     for (const auto& [dscp, name] : classes) {
       if (!targets.contains(name)) {

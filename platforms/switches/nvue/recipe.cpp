@@ -93,9 +93,8 @@ void refuse_new_lanes(const Goal& goal, const std::vector<Difference>& differenc
       continue;
     }
     const Json wanted = wanted_settings(goal)["interface"][cage]["link"]["breakout"];
-    if (!wanted.is_null() && !nvue::settings_of(fmt::format("interface {} link breakout", cage), wanted)
-                                  .begin()
-                                  ->first.starts_with(before)) {
+    if (!wanted.is_null() &&
+        !nvue::settings_of(fmt::format("interface {} link breakout", cage), wanted).begin()->text.starts_with(before)) {
       throw Failure(
           fmt::format("{0} cannot {1}; on the switch, unset the parts of {2}, run 'nv unset interface {2} link "
                       "breakout' and 'nv config apply', then deploy again",
@@ -108,9 +107,11 @@ class Patch {
  public:
   Patch(const SwitchConfig& owned, const Json& wanted, const std::vector<Difference>& differences)
       : managed_(owned), wanted_(nvue::settings_of("", wanted)) {
+    ConfigBuilder stale;
     for (const Difference& difference : differences) {
-      stale_.emplace(difference.change.observed, 0);
+      stale.add(difference.change.observed, 0);
     }
+    stale_ = std::move(stale).finish().settings;
   }
 
   /// The part of a tree that weft owns, which leaves out a base config; null if there is none.
@@ -133,14 +134,14 @@ class Patch {
     Json unset;
     for (const auto& [name, child] : node.members()) {
       const std::string at = below(path, name);
-      if (!reaches(stale_, at)) {
+      if (!stale_.has_any_under(at)) {
         continue;
       }
       const Settings settings = nvue::settings_of(at, child);
       const bool may_go = child.members().empty() || words(at).size() >= kFewestWordsToUnset || is_freed_port(at) ||
                           at == "router adaptive-routing";
-      if (may_go && !reaches(wanted_, at) && std::all_of(settings.begin(), settings.end(), [&](const auto& each) {
-            return nvue::is_owned(each.first, managed_);
+      if (may_go && !wanted_.has_any_under(at) && std::all_of(settings.begin(), settings.end(), [&](const auto& each) {
+            return nvue::is_owned(each.text, managed_);
           })) {
         unset.add(name, Json());
       } else if (Json part = to_unset(at, child); !part.is_null()) {
@@ -152,12 +153,6 @@ class Patch {
 
  private:
   static bool is_freed_port(const std::string& path) { return path.starts_with("interface swp"); }
-
-  /// Whether any setting is at or under a path.
-  static bool reaches(const Settings& settings, const std::string& path) {
-    const auto next = settings.lower_bound(path);
-    return next != settings.end() && (next->first == path || next->first.starts_with(path + " "));
-  }
 
   ManagedConfig managed_;
   Settings wanted_;

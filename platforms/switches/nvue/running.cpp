@@ -17,7 +17,7 @@ constexpr std::size_t kMostWords = 32;
 /// Brings the tree and the commands to the same settings: the words of `nv set`, with ranges expanded.
 class Flattener {
  public:
-  explicit Flattener(const std::string& file) : config{file, {}, {}} {}
+  explicit Flattener(const std::string& file) : config(file) {}
 
   void add_document(const Json& document) {
     for (const Json& part : document.items()) {
@@ -49,7 +49,7 @@ class Flattener {
     }
   }
 
-  RunningConfig config;
+  ConfigBuilder config;
 
  private:
   /// Also counts the work, since ranges within ranges multiply.
@@ -62,7 +62,7 @@ class Flattener {
 
   void add_words(const std::string& path, std::span<const std::string_view> rest, int line) {
     if (rest.empty()) {
-      add_setting(config, path, line);
+      config.add(path, line);
       return;
     }
     std::string word(rest.front());
@@ -172,7 +172,7 @@ class QosReader {
     const auto trust = value_of(config_, profile + " trust");
     assume(port.trusts_dscp, {trust ? trust->value == "l3" || trust->value == "both" : by_mode},
            trust ? trust->source : mode_);
-    std::map<int, int> priorities;
+    DscpMap priorities;
     for (int dscp = 0; by_mode && dscp < 64; ++dscp) {
       priorities[dscp] = dscp / 8;
     }
@@ -291,7 +291,7 @@ Strings nvue::names_in(std::string_view path, std::string_view key) {
 Settings nvue::settings_of(const std::string& path, const Json& tree) {
   Flattener flat("the config");
   flat.add_tree(path, tree);
-  return std::move(flat.config.settings);
+  return std::move(flat.config).finish().settings;
 }
 
 bool nvue::is_owned(std::string_view setting, const ManagedConfig& managed) { return owns(setting, managed, {}); }
@@ -311,11 +311,12 @@ bool read_nvue_config(const Excerpt& excerpt, DeviceFacts& facts) {
       }
     }
   }
-  if (flat.config.settings.empty() || excerpt.command.starts_with("nv config diff")) {
+  RunningConfig config = std::move(flat.config).finish();
+  if (config.settings.empty() || excerpt.command.starts_with("nv config diff")) {
     return false;
   }
-  add_ports(flat.config, facts);
-  keep_config(facts, kNvueDialect, std::move(flat.config));
+  add_ports(config, facts);
+  keep_config(facts, kNvueDialect, std::move(config));
   nvue::prefer_roce_state(facts);
   return true;
 }
@@ -349,8 +350,8 @@ Drift nvue_drift(const SwitchConfig& config, const std::vector<FileText>& render
   Flattener flat(name);
   flat.add_document(to_json(parse_yaml(rendered_text(rendered, name), name)));
   Drift drift;
-  compare_settings(flat.config.settings, running, config, {kNvueDialect, "the running config", owns, is_neutral},
-                   drift);
+  compare_settings(std::move(flat.config).finish().settings, running, config,
+                   {kNvueDialect, "the running config", owns, is_neutral}, drift);
   return drift;
 }
 

@@ -109,7 +109,7 @@ std::optional<std::set<int>> dscps_of(const Stanza& class_map) {
     }
     for (const std::string_view item : split(words(line).back(), ',')) {
       const auto named = parse_dscp_name(item);
-      const std::vector<int> values = named ? std::vector{*named} : number_list(item, kDscpCount - 1);
+      const std::vector<int> values = named ? std::vector{*named} : number_list(item, kDscpValues - 1);
       dscps.insert(values.begin(), values.end());
     }
   }
@@ -188,12 +188,12 @@ class PolicyResolver {
   }
 
   /// The first class that matches decides. With no policy, all traffic is in qos-group 0.
-  [[nodiscard]] std::optional<std::map<int, int>> classify(const std::string& name) const {
+  [[nodiscard]] std::optional<DscpMap> classify(const std::string& name) const {
     const Stanza* policy = find("policy-map type qos " + name);
     if (policy == nullptr && !name.empty()) {
       return std::nullopt;
     }
-    std::map<int, int> priorities;
+    DscpMap priorities;
     int default_group = 0;
     for (const PolicyClass& each : policy == nullptr ? std::vector<PolicyClass>{} : classes_of(*policy)) {
       const int group = parse_number(each.actions.value("set qos-group "), 7).value_or(0);
@@ -207,11 +207,11 @@ class PolicyResolver {
         return priorities;
       }
       for (const int dscp : *dscps) {
-        priorities.emplace(dscp, priority_of(group));
+        priorities[dscp] = priorities[dscp].value_or(priority_of(group));
       }
     }
-    for (int dscp = 0; dscp < kDscpCount; ++dscp) {
-      priorities.emplace(dscp, priority_of(default_group));
+    for (int dscp = 0; dscp < kDscpValues; ++dscp) {
+      priorities[dscp] = priorities[dscp].value_or(priority_of(default_group));
     }
     return priorities;
   }
@@ -248,9 +248,9 @@ class PolicyResolver {
       assume(port.watchdog, {on}, source);
     }
     if (const auto policy = policy_of(name, stanza, kInputPolicy, facts)) {
-      if (auto priorities = classify(*policy); priorities && !priorities->empty()) {
+      if (auto priorities = classify(*policy); priorities && *priorities != DscpMap{}) {
         observe(port.trusts_dscp, {true}, source);
-        observe(port.dscp_priorities, std::move(priorities), source);
+        observe(port.dscp_priorities, priorities, source);
       }
     }
     if (const auto policy = policy_of(name, stanza, kQueuingPolicy, facts)) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/pattern.hpp"
+#include "base/scan.hpp"
 #include "platforms/common/drift.hpp"
 #include "platforms/common/switch_reading.hpp"
 #include "platforms/switches/frr/frr.hpp"
@@ -20,7 +21,7 @@ const std::string_view kSonicTables =
 
 /// "Ethernet0,Ethernet4|3-4" stands for four rows. The member tables get their port first, as the others have it.
 Strings sonic::rows_of(std::string_view table, const std::string& key) {
-  if (key.find_first_of(",-") == std::string::npos && !table.ends_with("_MEMBER")) {
+  if (!contains(key, ",") && !contains(key, "-") && !table.ends_with("_MEMBER")) {
     return {key};
   }
   const auto parts = split(key, '|');
@@ -63,7 +64,7 @@ std::string field_text(std::string_view name, const Json& value) {
 }
 
 RunningConfig parse_config(const Json& db, const std::string& file) {
-  RunningConfig config{file, {}, {}};
+  ConfigBuilder config(file);
   std::string setting;
   for (const std::string_view table : words(kSonicTables)) {
     for (const auto& [key, fields] : db[table].members()) {
@@ -71,18 +72,18 @@ RunningConfig parse_config(const Json& db, const std::string& file) {
         setting.assign(table).append(" ").append(row);
         const std::size_t row_size = setting.size();
         if (table.ends_with("INTERFACE") || fields.members().empty()) {
-          add_setting(config, setting, 0);
+          config.add(setting, 0);
         }
         for (const auto& [name, value] : fields.members()) {
           if (name != "NULL") {
             setting.resize(row_size);
-            add_setting(config, setting.append(" ").append(name).append(" ").append(field_text(name, value)), 0);
+            config.add(setting.append(" ").append(name).append(" ").append(field_text(name, value)), 0);
           }
         }
       }
     }
   }
-  return config;
+  return std::move(config).finish();
 }
 
 bool owns(std::string_view setting, const ManagedConfig& managed, const Settings& rendered) {
@@ -110,10 +111,7 @@ bool owns(std::string_view setting, const ManagedConfig& managed, const Settings
   if (parts[0] == "LOOPBACK_INTERFACE" && parts[1].starts_with("Loopback0|") && parts[1].ends_with("/32")) {
     return true;
   }
-  const std::string row = fmt::format("{} {}", parts[0], parts[1]);
-  const auto next = rendered.lower_bound(row);
-  return managed.has_port(port) ||
-         (next != rendered.end() && (next->first == row || next->first.starts_with(row + " ")));
+  return managed.has_port(port) || rendered.has_any_under(fmt::format("{} {}", parts[0], parts[1]));
 }
 
 bool is_neutral(std::string_view setting) {
@@ -126,8 +124,8 @@ bool is_neutral(std::string_view setting) {
   return kNeutral.is_in(setting);
 }
 
-std::map<int, int> read_dscp_map(const RunningConfig& config, std::string_view name) {
-  std::map<int, int> priorities;
+DscpMap read_dscp_map(const RunningConfig& config, std::string_view name) {
+  DscpMap priorities;
   for (const auto& entry : values_of(config, fmt::format("DSCP_TO_TC_MAP {}", name))) {
     const auto pair = words(entry.value);
     if (pair.size() == 2 && parse_number(pair[0], 63) && parse_number(pair[1], 15)) {
@@ -138,7 +136,7 @@ std::map<int, int> read_dscp_map(const RunningConfig& config, std::string_view n
 }
 
 /// The maps from DSCP to priority that have been read, by name. Most ports share one.
-using DscpMaps = std::map<std::string_view, std::map<int, int>>;
+using DscpMaps = std::map<std::string_view, DscpMap>;
 
 /// `start` is a table, a row and a field.
 Fact<std::int64_t> bytes_of(const RunningConfig& config, const std::string& start) {
