@@ -107,11 +107,16 @@ bool RoundFolders::is_fresh(const std::string& folder) const {
   return source_.empty() || stamps_ != earlier_stamps_;
 }
 
+bool RoundFolders::outlasts_silence(const std::string& folder) const {
+  std::error_code ignored;
+  return fs::exists(before_ / folder / "manifest.json", ignored);
+}
+
 void RoundFolders::advance(const std::set<std::string>& answered) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : list_folder(before_, ignored)) {
     const Path name = entry.path().filename();
-    if (!answered.contains(name) && fs::exists(entry.path() / "manifest.json", ignored)) {
+    if (!answered.contains(name) && outlasts_silence(name)) {
       fs::remove_all(now_ / name);
       fs::rename(entry.path(), now_ / name);
     }

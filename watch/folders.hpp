@@ -18,6 +18,8 @@ class RoundFolders {
   void begin();
   /// False if the source has not changed this device's files since the round before.
   [[nodiscard]] bool is_fresh(const std::string& folder) const;
+  /// Whether a device's earlier files are kept while it is silent. They are if `weft collect` wrote them.
+  [[nodiscard]] bool outlasts_silence(const std::string& folder) const;
   /// Makes this round the one before. A device that is not among `answered` keeps its earlier files.
   void advance(const std::set<std::string>& answered);
 

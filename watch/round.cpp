@@ -262,9 +262,10 @@ RoundJudge::Outcome RoundJudge::judge(const RoundFolders& folders, double now, W
                                   .found = discovered_.findings,
                                   .follows_round = !folders.before().empty()},
                                  plan_, {}, filter);
-  // As in `RoundFolders::advance`, a silent device keeps its baseline if a manifest dates that.
-  std::erase_if(baselines_, [](const auto& entry) { return entry.second.taken.empty(); });
   baselines.merge(baselines_);
+  std::erase_if(baselines, [&](const auto& entry) {
+    return !outcome.answered.contains(entry.first) && !folders.outlasts_silence(entry.first);
+  });
   baselines_ = std::move(baselines);
   outcome.findings = std::move(diagnosis.findings);
   state.coverage = std::move(diagnosis.coverage);
