@@ -78,21 +78,26 @@ void Invocation::answer(const Page& page, const Json& members) const {
   print(wants_json() ? versioned(members).pretty() : page.text());
 }
 
-void Invocation::answer(const Page& page, const Json& members, const std::string& fabric,
-                        const std::vector<Finding>& findings) const {
+void Invocation::answer(const Page& page, const Json& members, const LongList& list) const {
   if (!wants_json()) {
     print(page.text());
     return;
   }
   std::string text = versioned(members).pretty();
-  text.replace(text.rfind("\n}"), std::string::npos, ",\n  \"findings\": [");
-  for (const Finding& finding : findings) {
-    text += (&finding == findings.data() ? "\n    " : ",\n    ") + finding_json(fabric, finding).dump();
+  text.replace(text.rfind("\n}"), std::string::npos, fmt::format(",\n  \"{}\": [", list.key));
+  for (std::size_t index = 0; index < list.size; ++index) {
+    text += (index == 0 ? "\n    " : ",\n    ") + list.item(index).dump();
     if (text.size() > 65536) {
       print(std::exchange(text, {}));
     }
   }
-  print(text + (findings.empty() ? "]\n}\n" : "\n  ]\n}\n"));
+  print(text + (list.size == 0 ? "]\n}\n" : "\n  ]\n}\n"));
+}
+
+void Invocation::answer(const Page& page, const Json& members, const std::string& fabric,
+                        const std::vector<Finding>& findings) const {
+  answer(page, members,
+         {"findings", findings.size(), [&](std::size_t index) { return finding_json(fabric, findings[index]); }});
 }
 
 Parameter spec_parameter(Binding spec) { return {"SPEC", "", "The fabric's YAML spec", spec, Occurs::required}; }

@@ -15,6 +15,13 @@ inline constexpr int kExitFault = 1;
 inline constexpr int kExitUsage = 2;
 inline constexpr int kExitUnknown = 3;
 
+/// A JSON array that is made and written an item at a time, since a fleet can have very many.
+struct LongList {
+  std::string_view key;
+  std::size_t size = 0;
+  std::function<Json(std::size_t index)> item;
+};
+
 /// One run of a command. Each command derives its options from this: typed members, and a constructor that declares
 /// the parameter of each.
 struct Invocation : ParameterSet {
@@ -29,7 +36,8 @@ struct Invocation : ParameterSet {
 
   /// Prints the page, or else the `versioned` members.
   void answer(const Page& page, const Json& members) const;
-  /// The same, with `findings` as the last member. They are written one by one, since a fleet can have many.
+  /// The same, with a list as the last member.
+  void answer(const Page& page, const Json& members, const LongList& list) const;
   void answer(const Page& page, const Json& members, const std::string& fabric,
               const std::vector<Finding>& findings) const;
 };

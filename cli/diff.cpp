@@ -62,9 +62,9 @@ int run_diff(const DiffOptions& call) {
   Page page = new_page();
   print_changes(page, changes, configs);
   page.warnings(warnings);
-  Json json = changes_json(changes, configs);
+  Json json = Json::Object{{"summary", changes_summary(changes, configs)}, {"configs", configs}};
   json.add("warnings", warnings);
-  call.answer(page, json);
+  call.answer(page, json, {"changes", changes.size(), [&](std::size_t index) { return change_json(changes[index]); }});
   const bool disturbs = std::ranges::any_of(changes, [](const Change& change) { return change.disturbs(); });
   return call.strict && disturbs ? kExitFault : kExitOk;
 }

@@ -16,21 +16,21 @@ std::int64_t disturbing(const std::vector<Change>& changes) {
 
 }  // namespace
 
-Json changes_json(const std::vector<Change>& changes, const Strings& configs) {
+Json changes_summary(const std::vector<Change>& changes, const Strings& configs) {
   Json summary = Json::Object{{"disturbing", disturbing(changes)}, {"configs_changed", configs.size()}};
   for (const std::string& kind : names_of<ChangeKind>()) {
     summary.add(replace_all(kind, "-", "_"),
                 std::ranges::count_if(changes, [&](const Change& change) { return name_of(change.kind) == kind; }));
   }
-  Json::Array list;
-  for (const Change& change : changes) {
-    list.emplace_back(Json::Object{{"kind", name_of(change.kind)},
-                                   {"subject", change.subject},
-                                   {"before", Json::or_null(change.before)},
-                                   {"after", Json::or_null(change.after)},
-                                   {"disturbs", change.disturbs()}});
-  }
-  return Json::Object{{"summary", std::move(summary)}, {"changes", std::move(list)}, {"configs", configs}};
+  return summary;
+}
+
+Json change_json(const Change& change) {
+  return Json::Object{{"kind", name_of(change.kind)},
+                      {"subject", change.subject},
+                      {"before", Json::or_null(change.before)},
+                      {"after", Json::or_null(change.after)},
+                      {"disturbs", change.disturbs()}};
 }
 
 void print_changes(Page& page, const std::vector<Change>& changes, const Strings& configs) {

@@ -7,7 +7,8 @@
 namespace weft {
 
 /// `configs` names the devices, present in both plans, whose rendered files differ.
-Json changes_json(const std::vector<Change>& changes, const Strings& configs);
+Json changes_summary(const std::vector<Change>& changes, const Strings& configs);
+Json change_json(const Change& change);
 void print_changes(Page& page, const std::vector<Change>& changes, const Strings& configs);
 
 }  // namespace weft

@@ -15,7 +15,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = ["clang-tidy-16", "--quiet", "--config-file=.clang-tidy"]
+TIDY = ["clang-tidy-22", "--quiet", "--config-file=.clang-tidy"]
 # Every preset puts the common headers before each file.
 FLAGS = ["-include", "cmake/common_headers.hpp", "-fno-caret-diagnostics"]
 # Enough to make the headers a small part of a batch's time, and few enough to give each core several batches.

@@ -113,8 +113,7 @@ bool has_ties(const Baseline& baseline) {
 }
 
 /// For each single failure, the first that differs from it only by an exchange of twins.
-std::vector<std::size_t> first_alike(const Graph& graph, const Sweeper& sweeper) {
-  const std::vector<Node> twins = first_twins(graph);
+std::vector<std::size_t> first_alike(const Graph& graph, const std::vector<Node>& twins, const Sweeper& sweeper) {
   std::map<std::pair<Node, Node>, std::size_t> known;
   std::vector<std::size_t> firsts(sweeper.count());
   for (std::size_t index = 0; index < firsts.size(); ++index) {
@@ -203,7 +202,9 @@ class Proof {
     std::vector<std::size_t> firsts(sweeper.count());
     std::iota(firsts.begin(), firsts.end(), 0);
     if (baseline_.reliance && !has_ties(baseline_)) {
-      firsts = first_alike(graph_, sweeper);
+      const std::vector<Node> twins = first_twins(graph_);
+      firsts = first_alike(graph_, twins, sweeper);
+      baseline_.first_twin = first_twin_destinations(graph_, twins);
     }
     std::vector<Verdict> verdicts(firsts.size());
     in_parallel({"Proving routes", verdicts.size(), "scenario"}, [&](std::size_t index, std::size_t worker) {

@@ -393,15 +393,24 @@ Verdict Prover::screen(const Baseline& baseline, const Failures& failures) {
   for (const Destination& remnant : damage_.remnants()) {
     screen_remnant(remnant, shaken, baseline, verdict);
   }
+  // Exchanging two twins that are left keeps a switch's failure as it is. So where the routes to one take no new turn,
+  // those to the next add nothing to the verdict.
+  const bool has_twins = !baseline.first_twin.empty() && failures.links.empty();
+  std::uint32_t harmless = kNone;
   for (auto next = shaken.begin(); next != shaken.end() && next->first < graph_.destinations.size();) {
     const std::uint32_t index = next->first;
     const auto first = next;
     next = std::find_if(first, shaken.end(), [&](const Shaken& route) { return route.first != index; });
     const std::span<const Shaken> routes(first, next);
     const Destination& destination = graph_.destinations[index];
-    if (!damage_.is_void(index) &&
-        (routes.back().second == kNone || !screen_changes(destination, index, routes, baseline, verdict))) {
+    if (damage_.is_void(index) || (has_twins && baseline.first_twin[index] == harmless)) {
+      continue;
+    }
+    if (routes.back().second == kNone || !screen_changes(destination, index, routes, baseline, verdict)) {
       screen_whole(destination, baseline, verdict);
+    }
+    if (has_twins && turns_.empty() && !verdict.met_tie) {
+      harmless = baseline.first_twin[index];
     }
   }
 

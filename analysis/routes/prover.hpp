@@ -22,6 +22,8 @@ struct Baseline {
   std::vector<std::uint32_t> irregular;
   /// Only where every scenario is a single failure.
   std::optional<Reliance> reliance;
+  /// By destination, the first of its twins. Empty unless one may stand for the rest when a switch fails.
+  std::vector<std::uint32_t> first_twin;
 };
 
 struct Verdict {

@@ -31,6 +31,7 @@ class Turns {
   void add(std::uint32_t lane, ArcId arc, ArcSet onward, const Turns* known = nullptr);
   void add(const Turns& other);
   void clear();
+  [[nodiscard]] bool empty() const { return used_.empty(); }
   bool operator==(const Turns& other) const { return bits_ == other.bits_; }
 
   /// A shortest cycle through one of its arcs, among these turns and those of `known`, which must have none itself.

@@ -116,6 +116,22 @@ std::vector<Node> first_twins(const Graph& graph) {
   return firsts;
 }
 
+std::vector<std::uint32_t> first_twin_destinations(const Graph& graph, const std::vector<Node>& twins) {
+  const std::vector<Prefix> ranges = policy_ranges(graph);
+  std::map<TwinKey, std::uint32_t> known;
+  std::vector<std::uint32_t> firsts(graph.destinations.size());
+  for (std::uint32_t index = 0; index < firsts.size(); ++index) {
+    const Destination& destination = graph.destinations[index];
+    firsts[index] = index;
+    if (destination.origins.size() == 1) {
+      TwinKey key{twins[destination.origins.front()], static_cast<std::uint32_t>(destination.endpoints.size())};
+      add_treatment(destination, ranges, key);
+      firsts[index] = known.try_emplace(std::move(key), index).first->second;
+    }
+  }
+  return firsts;
+}
+
 std::vector<std::vector<Stop>> destination_runs(const Graph& graph, TwinUse twins) {
   std::vector<std::uint32_t> order(graph.destinations.size());
   std::iota(order.begin(), order.end(), 0U);

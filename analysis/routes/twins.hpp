@@ -24,6 +24,9 @@ std::vector<std::vector<Stop>> destination_runs(const Graph& graph, TwinUse twin
 /// router ids.
 std::vector<Node> first_twins(const Graph& graph);
 
+/// For each destination, the first that an exchange of such switches turns it into.
+std::vector<std::uint32_t> first_twin_destinations(const Graph& graph, const std::vector<Node>& twins);
+
 /// Every range that `Bgp` compares an address with.
 std::vector<Prefix> policy_ranges(const Graph& graph);
 
