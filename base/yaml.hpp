@@ -13,7 +13,7 @@ inline constexpr std::size_t kMostYamlNodes = 200'000;
 
 /// A YAML value with its line. Scalars stay text: the reader that knows the key decides what they mean.
 struct YamlNode {
-  enum class Kind { null, scalar, sequence, mapping };
+  enum class Kind : std::uint8_t { null, scalar, sequence, mapping };
 
   Kind kind = Kind::null;
   std::string text;

@@ -19,7 +19,7 @@ inline constexpr std::size_t kLargestArchive = 4096 * kMiB;
 class Snapshot {
  public:
   /// What is kept once the files are shared out.
-  enum class Keep {
+  enum class Keep : std::uint8_t {
     everything,
     /// For checks that expect full evidence of each device. Notes, logs and archives that lie beside the devices'
     /// folders and belong to no device are left out, a lone machine is named after its path, and damage to the
@@ -49,7 +49,7 @@ class Snapshot {
     std::string shown;
   };
   /// What shows that a device exists, from the weakest to the strongest.
-  enum class Shown { by_loose_files, by_archive, by_folder };
+  enum class Shown : std::uint8_t { by_loose_files, by_archive, by_folder };
   /// One device's share of the files.
   struct Device {
     std::string name;

@@ -106,6 +106,7 @@ void start_management(const LabAccess& lab, const Strings& devices) {
 
   const std::string key = read_bytes(lab.hub_path(LabAccess::kSsh) / "key.pub", kMiB);
   std::vector<Task> tasks;
+  tasks.reserve(devices.size());
   for (std::uint32_t i = 0; i < devices.size(); ++i) {
     tasks.push_back({devices[i], sshd_script(first + i), key});
   }

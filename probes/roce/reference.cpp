@@ -123,6 +123,7 @@ class Reference : public Transport {
 
   [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> counters() const override {
     std::vector<std::pair<std::string, std::uint64_t>> all;
+    all.reserve(kCounts);
     for (std::size_t i = 0; i < kCounts; ++i) {
       all.emplace_back(name_of(static_cast<Count>(i)), port_.counted(static_cast<Count>(i)));
     }

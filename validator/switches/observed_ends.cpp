@@ -66,7 +66,7 @@ ObservedEnd read_end(const DeviceFacts& facts, const std::string& name) {
   const auto map = take_value(port.dscp_priorities, all.dscp_priorities, Topic::dscp, end);
   for (int dscp = 0; map && dscp < kDscpValues; ++dscp) {
     if (const auto priority = (*map)[dscp]; priority && *priority < Priorities().size()) {
-      values.priorities[dscp] = *priority;
+      values.priorities[dscp] = priority;
     }
   }
   return end;
