@@ -90,6 +90,9 @@ void Keywords::search(std::string_view text, const Take& take) const {
   const std::uint16_t* slots = slots_.data();
   const auto slot_at = [&](std::size_t at) { return slots[gram_hash(text.data() + at)]; };
   for (std::size_t at = 0; at + kGram <= text.size(); at += 2) {
+    while (at + 6 + kWord <= text.size() && (slot_at(at) | slot_at(at + 2) | slot_at(at + 4) | slot_at(at + 6)) == 0) {
+      at += 8;
+    }
     while (at + kWord <= text.size() && slot_at(at) == 0) {
       at += 2;
     }

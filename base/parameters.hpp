@@ -36,13 +36,19 @@ class Binding {
           self.read(argument, *static_cast<T*>(self.member_));
         }) {}
 
-  /// `Parse` is a reader of Field, or a function of an Argument. A vector gains what it returns.
+  /// `Parse` is a reader of Field, or a function of an Argument. A vector gains what it returns. A function that
+  /// also takes the member sees what earlier arguments gave.
   template <auto Parse, typename T>
   static Binding by(T* member) {
     Binding binding;
     binding.member_ = member;
     binding.set_ = [](const Binding& self, const Argument& argument) {
-      store(std::invoke(Parse, argument), *static_cast<T*>(self.member_));
+      T& target = *static_cast<T*>(self.member_);
+      if constexpr (std::invocable<decltype(Parse), const Argument&, const T&>) {
+        store(Parse(argument, target), target);
+      } else {
+        store(std::invoke(Parse, argument), target);
+      }
     };
     return binding;
   }

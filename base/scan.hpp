@@ -2,6 +2,9 @@
 
 // Picking values out of programs' output. Each returns nothing where the text is not of its form.
 
+#include <bit>
+#include <cstring>
+
 #include "base/text.hpp"
 
 namespace weft {
@@ -21,5 +24,23 @@ void append_single_spaced(std::string& out, std::string_view text);
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 /// The same for a whole file. `contains` stops at each occurrence of the first character, which is slow in a long text.
 bool contains_long(std::string_view text, std::string_view part);
+
+/// The whole length if there is no digit. It tests eight bytes at a time.
+inline std::size_t length_before_digit(std::string_view text) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  std::size_t at = 0;
+  for (std::uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
+    std::memcpy(&word, text.data() + at, sizeof word);
+    word ^= kEach * '0';  // Now the digits are the bytes below 10.
+    if (const std::uint64_t digits = (word - kEach * 10) & ~word & kEach * 0x80; digits != 0) {
+      return at + std::countr_zero(digits) / 8;
+    }
+  }
+  while (at < text.size() && !is_digit(text[at])) {
+    ++at;
+  }
+  return at;
+}
 
 }  // namespace weft

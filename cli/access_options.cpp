@@ -5,7 +5,9 @@
 namespace weft {
 namespace {
 
-Strings read_names(const Argument& list) { return expand_host_list(list.text, {}); }
+Strings read_names(const Argument& list, const Strings& earlier) {
+  return expand_host_list(list.text, {}, kMostHosts - earlier.size());
+}
 
 std::string read_user(const Argument& user) { return user.word("._-@", 127); }
 

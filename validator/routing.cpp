@@ -27,7 +27,7 @@ Finding cycle_finding(const Fabric& fabric, const std::vector<Hop>& cycle, std::
 }
 
 std::vector<Finding> check_routes(const Fabric& fabric, const RouteFaults& faults) {
-  constexpr std::size_t kMostNamed = 12;
+  constexpr std::size_t kMostSwitchesNamed = 12;
   const auto names_of_devices = [&](const auto& ids) {
     Strings names;
     std::ranges::transform(ids, std::back_inserter(names), [&](DeviceId id) { return fabric.devices[id].name; });
@@ -37,9 +37,9 @@ std::vector<Finding> check_routes(const Fabric& fabric, const RouteFaults& fault
   Strings failed = names_of_devices(faults.failed_switches);
   append(failed, failed_links);
   const std::string scope = join(failed, "+");
-  if (const std::size_t count = failed.size(); count > kMostNamed) {
-    failed.resize(kMostNamed);
-    failed.back() = fmt::format("and {} more", count - kMostNamed + 1);
+  if (const std::size_t count = failed.size(); count > kMostSwitchesNamed) {
+    failed.resize(kMostSwitchesNamed);
+    failed.back() = fmt::format("and {} more", count - kMostSwitchesNamed + 1);
   }
   const std::string state = failed.empty() ? "with nothing failed" : "without " + join(failed, ", ");
 

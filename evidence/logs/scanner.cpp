@@ -66,7 +66,7 @@ bool ends_in_identifier_label(std::string_view text) {
 void blank_times_and_identifiers(std::string& line) {
   char* const begin = line.data();
   char* const end = begin + line.size();
-  const auto next_digit = [end](char* from) { return std::find_if(from, end, [](char c) { return is_digit(c); }); };
+  const auto next_digit = [end](char* from) { return from + length_before_digit({from, end}); };
   for (char* at = next_digit(begin); at != end; at = next_digit(at)) {
     char* const start = at;
     const char before = at == begin ? ' ' : at[-1];

@@ -7,17 +7,14 @@
 #include <utility>
 
 #include "base/host_list.hpp"
-#include "base/pattern.hpp"
 #include "base/table.hpp"
-#include "planner/catalogue.hpp"
+#include "planner/import/clues.hpp"
 #include "planner/import/host_ports.hpp"
 #include "platforms/common/lldp.hpp"
 #include "platforms/switch_platform.hpp"
 
 namespace weft {
 namespace {
-
-using Spellings = std::unordered_map<std::string, std::string>;
 
 /// A neighbour row between two named devices.
 struct Row {
@@ -28,25 +25,9 @@ struct Row {
   std::string port;
 };
 
-struct Clues {
-  const DeviceFacts* facts = nullptr;
-  /// Its ports as its own table names them, by `port_key`, and as its neighbours do.
-  std::map<std::string, std::string> own;
-  std::set<std::string> advertised;
-  std::string platform;
-  bool skipped = false;
-  const Spellings* spellings = nullptr;
-};
-
 std::string first_label(std::string_view name) { return lower(name.substr(0, name.find('.'))); }
 bool is_port_name(std::string_view name) {
   return is_word(name, "._-/:") && name.size() < 32 && !parse_mac(name) && !parse_whole(name);
-}
-
-std::string in_full(const std::string& port) {
-  static const Pattern kShortened(R"(^Eth?(\d[\d/]*)$)");
-  const std::string_view number = kShortened.group(port);
-  return number.empty() ? port : fmt::format("Ethernet{}", number);
 }
 
 class CableSurveyor {
@@ -60,7 +41,7 @@ class CableSurveyor {
     if (!hints_.managed) {
       drop_other_networks();
     }
-    choose_models();
+    choose_models(survey_, clues_, hints_);
     join_ends();
     for (const auto& [why, names] : left_out_) {
       survey_.warnings.push_back(fmt::format("left out {}: {}", why, fold_host_list({names.begin(), names.end()})));
@@ -177,15 +158,6 @@ class CableSurveyor {
     rows_.push_back({from, to, &seen, std::move(port)});
   }
 
-  static Strings port_names(const Clues& clues) {
-    Strings names(clues.advertised.begin(), clues.advertised.end());
-    for (const auto& [key, name] : clues.own) {
-      names.push_back(name);
-    }
-    std::erase_if(names, is_management_port);
-    return names;
-  }
-
   void settle_kinds() {
     const auto find = [&](const std::string& name) {
       const auto found = by_name_.find(lower(name));
@@ -202,7 +174,7 @@ class CableSurveyor {
     }
     for (std::size_t i = 0; i < clues_.size(); ++i) {
       Survey::Node& node = survey_.nodes[i];
-      const Strings names = port_names(clues_[i]);
+      const Strings names = clues_[i].port_names();
       const std::string said = node.facts == nullptr ? "" : node.facts->login.os;
       const std::optional<SwitchOs> os = parse_name<SwitchOs>(said);
       if (hints_.hosts.empty()) {
@@ -310,87 +282,8 @@ class CableSurveyor {
     }
   }
 
-  const Spellings& spellings(const SwitchModel& model, SwitchOs os, Speed speed) {
-    const auto [entry, fresh] = spellings_.try_emplace({model.name, os, speed});
-    if (fresh) {
-      entry->second = port_spellings(model, os, speed);
-    }
-    return entry->second;
-  }
-
-  /// Whether the model has every port, and each alias stands for a port that the switch's own table has.
-  static bool fits(const Spellings& spellings, const Clues& clues, const Strings& names) {
-    const bool listed = clues.facts != nullptr && clues.facts->neighbours_extent != Extent::partial;
-    return std::all_of(names.begin(), names.end(), [&](const std::string& name) {
-      const auto found = spellings.find(port_key(name, true));
-      return found != spellings.end() && (!listed || found->first == port_key(found->second, true) ||
-                                          clues.own.contains(port_key(found->second, true)));
-    });
-  }
-
-  /// A generic switch where that will do, since it claims least. Returns how many switches no model fits.
-  int fit_models(Speed speed) {
-    std::vector<SwitchModel> models;
-    for (int ports = 64; ports <= 4096; ports *= 2) {
-      models.push_back(generic_switch(ports, speed));
-    }
-    const std::vector<SwitchModel>& catalogue = built_in_catalogue().switches;
-    models.insert(models.begin() + 4, catalogue.begin(), catalogue.end());
-    if (hints_.model != nullptr) {
-      models.insert(models.begin(), *hints_.model);
-    }
-    int misfits = 0;
-    for (std::size_t i = 0; i < clues_.size(); ++i) {
-      Survey::Node& node = survey_.nodes[i];
-      if (node.is_host || clues_[i].skipped) {
-        continue;
-      }
-      const Strings names = port_names(clues_[i]);
-      const auto model = std::find_if(models.begin(), models.end(), [&](const SwitchModel& one) {
-        return node.os && (one.generic || std::count(one.systems.begin(), one.systems.end(), *node.os) > 0) &&
-               fits(spellings(one, *node.os, speed), clues_[i], names);
-      });
-      const bool found = model != models.end();
-      misfits += !found || (hints_.model != nullptr && model != models.begin()) ? 1 : 0;
-      clues_[i].spellings = found ? &spellings(*model, *node.os, speed) : nullptr;
-      node.has_aliases = found && std::ranges::any_of(names, [&](const std::string& name) {
-                           return port_key(own_name(i, name), true) != port_key(name, true);
-                         });
-      node.model =
-          found ? model->name : generic_switch(ceil_div(static_cast<int>(names.size()) + 1, 64) * 64, speed).name;
-    }
-    return misfits;
-  }
-
-  void choose_models() {
-    std::vector<Speed> speeds{{400}, {200}, {800}, {100}};
-    if (hints_.speed.gbps != 0) {
-      speeds = {hints_.speed};
-    }
-    std::vector<int> misfits(speeds.size());
-    std::transform(speeds.begin(), speeds.end(), misfits.begin(), [&](Speed speed) { return fit_models(speed); });
-    survey_.speed =
-        speeds[static_cast<std::size_t>(std::min_element(misfits.begin(), misfits.end()) - misfits.begin())];
-    if (const int count = fit_models(survey_.speed); count > 0 && (hints_.managed || hints_.model != nullptr)) {
-      survey_.warnings.push_back(fmt::format("the port names of {} fit no {}model; see devices.csv",
-                                             count_of(count, "switch"), hints_.model != nullptr ? "such " : "known "));
-    }
-    if (hints_.speed.gbps == 0 && hints_.managed) {
-      survey_.warnings.push_back(
-          fmt::format("LLDP does not give speeds, so {} is a guess; set it with --speed", survey_.speed.text()));
-    }
-  }
-
-  /// The name that a node itself has for a port; empty if its table shows that this is some other kind of name.
   [[nodiscard]] std::string own_name(std::size_t node, const std::string& name) const {
-    const Clues& clues = clues_[node];
-    const std::string key = port_key(name, true);
-    if (clues.spellings != nullptr && clues.spellings->contains(key)) {
-      return clues.spellings->at(key);
-    }
-    const auto own = clues.own.find(key);
-    return in_full(own != clues.own.end() ? own->second
-                                          : (clues.facts == nullptr || survey_.nodes[node].is_host ? name : ""));
+    return clues_[node].own_name(name, survey_.nodes[node].is_host);
   }
 
   /// Returns whether the row is now accounted for.
@@ -440,7 +333,7 @@ class CableSurveyor {
   const ImportHints& hints_;
   Survey survey_;
   /// Beside `survey_.nodes`.
-  std::vector<Clues> clues_;
+  std::vector<NodeClues> clues_;
   std::unordered_map<std::string, std::size_t> by_name_;
   std::set<std::size_t> qualified_;
   /// How many folders have each name, as their own or as their device's.
@@ -448,7 +341,6 @@ class CableSurveyor {
   std::vector<Row> rows_;
   /// Rows that gave no cable, each with its node.
   std::vector<std::pair<std::size_t, const Neighbour*>> doubtful_;
-  std::map<std::tuple<std::string, SwitchOs, Speed>, Spellings> spellings_;
   std::map<std::pair<std::size_t, std::string>, std::pair<std::size_t, std::string>> cabled_;
   std::map<std::string, std::set<std::string>> left_out_;
 };

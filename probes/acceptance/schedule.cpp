@@ -12,6 +12,9 @@
 namespace weft::acceptance {
 namespace {
 
+/// A schedule that weft writes has each host in two groups at most.
+constexpr std::size_t kMostGroupMembers = 4 * kMostHosts;
+
 /// The circle method: the last seat stays while the others turn, so no two hosts meet twice.
 std::vector<std::pair<DeviceId, DeviceId>> pairs_of(const std::vector<DeviceId>& hosts, std::size_t turn) {
   const std::size_t ring = hosts.size() - 1 + hosts.size() % 2;
@@ -246,16 +249,22 @@ std::vector<Test> read_schedule(const Fabric& fabric, const Path& file, bool ski
                          {"hosts", ""}});
   std::vector<Test> tests;
   std::set<std::string> names;
+  std::size_t members = 0;
   while (table.next()) {
     if (!names.insert(table["test"].word()).second) {
       table["test"].refuse("the only test of that name");
     }
     try {
       tests.push_back(read_test(fabric, directory, table));
+      members += tests.back().group.size();
     } catch (const InputError&) {
       if (!skip_unknown) {
         throw;
       }
+    }
+    if (members > kMostGroupMembers) {
+      throw InputError(table.where(), fmt::format("the tests' groups go past the limit of {} hosts in all",
+                                                  with_commas(kMostGroupMembers)));
     }
   }
   if (names.empty()) {

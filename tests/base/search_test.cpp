@@ -1,5 +1,6 @@
 #include "base/keywords.hpp"
 #include "base/pattern.hpp"
+#include "base/scan.hpp"
 #include "tests/support/support.hpp"
 
 namespace weft::test {
@@ -33,6 +34,16 @@ TEST_CASE("keywords are found wherever a plain search finds them") {
     }
   }
   CHECK(matches > 500);
+}
+
+TEST_CASE("the first digit is found beside any byte, at any place") {
+  for (int byte = 0; byte < 256; ++byte) {
+    for (std::size_t at = 0; at < 20; ++at) {
+      const std::string text = std::string(at, static_cast<char>(byte)) + "7" + std::string(at % 9, '/');
+      REQUIRE(length_before_digit(text) == text.find_first_of("0123456789"));
+    }
+  }
+  CHECK(length_before_digit("no digit in this") == 16);
 }
 
 TEST_CASE("a pattern that has seen a text before answers from the text that it is given now") {

@@ -125,6 +125,17 @@ def test_wrong_sums_fail_and_a_bad_row_is_refused(tmp_path):
     assert f"schedule.csv:{len(schedule.tests) + 2}" in result.stderr
 
 
+def test_host_lists_are_limited_in_all(tmp_path):
+    schedule = Schedule(tmp_path)
+    lists = ["--devices", "a[1-200000]", "--devices", "b[1-200000]"]
+    assert "'b[1-200000]' goes past the limit" in weft("collect", *lists, "-o", tmp_path / "s", code=2).stderr
+    group = ",".join(["gpu[1-2]"] * 3000)
+    with open(schedule.folder / "schedule.csv", "w") as file:
+        file.write("test,tool,from_host,from_interface,to_host,to_interface,scale,hosts\n")
+        file.writelines(f't{number},collective,gpu1,,gpu2,,leaf,"{group}"\n' for number in range(200))
+    assert "1,048,576 hosts in all" in weft("probe", "judge", schedule.spec, "--from", schedule.folder, code=2).stderr
+
+
 @needs_shared
 def test_perftests_megabytes_are_binary(tmp_path):
     schedule = Schedule(tmp_path)
