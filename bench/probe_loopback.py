@@ -11,7 +11,7 @@ import time
 
 from measure import WEFT, Command, verdict
 
-ROUNDS = 3
+ROUNDS = 5
 SECONDS = "2"
 DATAGRAM = "4112"
 
@@ -52,11 +52,13 @@ def weft(figure: str, *words: str) -> float:
 
 def main() -> bool:
     ceiling = WEFT.parent / "tests/socket_ceiling"
-    rounds = [(iperf3_gbps(), weft("gbps", "bandwidth"), float(output([ceiling])),
-               sockperf_us(), weft("p50_us", "latency", "--size", "64")) for _ in range(ROUNDS)]
-    udp, ours, raw, ping, latency = (float(statistics.median(column)) for column in zip(*rounds))
+    rounds = [(iperf3_gbps(), weft("gbps", "bandwidth"), weft("gbps", "bandwidth", "--size", "1M"),
+               float(output([ceiling])), sockperf_us(), weft("p50_us", "latency", "--size", "64"))
+              for _ in range(ROUNDS)]
+    udp, ours, large, raw, ping, latency = (float(statistics.median(column)) for column in zip(*rounds))
     print(f"bandwidth  iperf3 {udp:.1f} Gb/s  weft {ours:.1f} Gb/s  ratio {ours / udp:.2f}  {verdict(ours >= 3 * udp)}")
-    print(f"           bare socket with segmentation offload {raw:.1f} Gb/s, of which weft reaches {ours / raw:.0%}")
+    print(f"           bare socket with segmentation offload {raw:.1f} Gb/s, of which weft reaches {ours / raw:.0%}, "
+          f"and {large / raw:.0%} with messages of 1 MiB")
     print(f"latency    sockperf {ping:.1f} us  weft {latency:.1f} us  ratio {latency / ping:.2f}  "
           f"{verdict(latency <= 1.25 * ping)}")
     return ours >= 3 * udp and latency <= 1.25 * ping

@@ -159,7 +159,8 @@ std::optional<double> seconds_from(const Moment& from, const Moment& to) {
   if (from.clock == LogClock::none || to.clock == LogClock::none || has_date(from) != has_date(to)) {
     return std::nullopt;
   }
-  if (from.clock != LogClock::no_year && to.clock != LogClock::no_year) {
+  const bool is_one_day = std::floor(from.seconds / kSecondsPerDay) == std::floor(to.seconds / kSecondsPerDay);
+  if (is_one_day || (from.clock != LogClock::no_year && to.clock != LogClock::no_year)) {
     return to.seconds - from.seconds;
   }
   const CalendarTime start = on_calendar(from);
