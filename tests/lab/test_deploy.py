@@ -175,6 +175,8 @@ def test_host_ports_stay_shut_while_their_switch_has_no_way_out(lab):
 
 def test_a_change_goes_back_though_bgpd_has_died_under_it(lab):
     before = config_of(lab, "stride01")
+    of_bgpd = "vtysh -d bgpd -c 'show running-config' | grep -E '^(route-map|ip prefix-list| match| set) '"
+    own_before = sorted(lab.sh("stride01", of_bgpd).splitlines())
     edit(lab, "bfd: false", "bfd: true")
     process = start(lab, "deploy", "--settle", "3", "--soak", "20")
     assert eventually(lambda: "armed" in trial_states(lab, "stride01")[-1:])
@@ -182,6 +184,8 @@ def test_a_change_goes_back_though_bgpd_has_died_under_it(lab):
     lab.sh("stride01", "kill -KILL $(cat /run/frr/bgpd.pid)")
     assert json.loads(process.communicate()[0])["configs"] == {"stride01": "old"}
     assert sorted(config_of(lab, "stride01").splitlines()) == sorted(before.splitlines())
+    # The merged config also shows the route maps and prefix lists that only zebra has.
+    assert sorted(lab.sh("stride01", of_bgpd).splitlines()) == own_before
     eventually(lambda: weft("verify", lab.spec, "--lab", "--interval", "0.1", code=None).returncode == 0)
     verify(lab)
 

@@ -5,19 +5,12 @@ from harness import WEFT, run, weft, weft_json, write_spec
 from labs import Lab, running
 
 QUICK = ["--soak", "0s", "--settle", "30s"]
-# FRR 8.4 sometimes withholds routes after a change of peer group. The health gate then puts the wave back.
-TRIES = 4
 
 
 def follow(steps):
     for step in steps:
         words = shlex.split(step["command"])
-        command = [*([WEFT, *words[1:]] if words[0] == "weft" else words), *(QUICK if words[1] == "deploy" else [])]
-        for _ in range(TRIES):
-            result = run(*command, code=None)
-            if "should take at least" not in result.stdout or "Back on the old config" not in result.stdout:
-                break
-        assert result.returncode == 0, result.stdout + result.stderr
+        run(*([WEFT, *words[1:]] if words[0] == "weft" else words), *(QUICK if words[1] == "deploy" else []))
 
 
 def test_a_roft_becomes_a_zcube_stage_by_stage(tmp_path):

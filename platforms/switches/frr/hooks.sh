@@ -76,8 +76,17 @@ save() {
   echo 'service integrated-vtysh-config' >frr/vtysh.conf
   if runs zebra; then
     vtysh -c 'show running-config' >running
-    sed '/^Building configuration/d; /^Current configuration/d' running >frr/frr.conf
+    without_banner <running >frr/frr.conf
   fi
+}
+
+without_banner() { sed '/^Building configuration/d; /^Current configuration/d'; }
+
+# Each daemon has its own copy of the route maps and prefix lists, but the reloader sees them merged. It would never send
+# a new daemon what an old one still holds.
+share_config_with() {
+  vtysh -c 'show running-config' | without_banner >shared.conf
+  vtysh -d "$1" -f shared.conf >/dev/null 2>&1 || true
 }
 
 # From FRR 9, static routes are configured through mgmtd.
@@ -92,6 +101,7 @@ start_daemons() {
     else
       "$(dirname "$(reloader)")/$daemon" -d -P 0 -F datacenter >/dev/null 2>&1
     fi
+    share_config_with "$daemon"
   done
 }
 
