@@ -1,7 +1,6 @@
 #include "base/json.hpp"
 
 #include <fmt/core.h>
-#include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
 #include <algorithm>
@@ -13,6 +12,14 @@
 
 namespace weft {
 namespace {
+
+/// The stream for RapidJSON's writer. It escapes DEL too, which YAML does not take.
+struct EscapedText : rapidjson::UTF8<> {
+  std::string& out;
+
+  void Put(char c) { out += c == '\x7f' ? std::string_view("\\u007F") : std::string_view(&c, 1); }
+  void Flush() {}
+};
 
 void write_text(std::string& out, const std::string& text) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
@@ -26,10 +33,9 @@ void write_text(std::string& out, const std::string& text) {
     valid += length == 0 ? "\ufffd" : rest.substr(0, length);
     rest.remove_prefix(std::max<std::size_t>(length, 1));
   }
-  rapidjson::StringBuffer escaped;
-  rapidjson::Writer<rapidjson::StringBuffer, rapidjson::UTF8<>, rapidjson::ASCII<>>(escaped).String(
+  EscapedText escaped{{}, out};
+  rapidjson::Writer<EscapedText, rapidjson::UTF8<>, rapidjson::ASCII<>>(escaped).String(
       valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
-  out += replace_all(escaped.GetString(), "\x7f", "\\u007f");  // YAML takes no DEL.
 }
 
 /// A whole one keeps its ".0", so that a field does not change its type with its value.
