@@ -43,7 +43,7 @@ def main(folder: Path) -> bool:
         write_log(log, faulty)
         # grep stops at the first match if its output is /dev/null, and is fastest in the C locale.
         grep, weft = compare([["sh", "-c", f"LC_ALL=C grep -ciE '{KEYWORDS}' {log} > {folder}/count"],
-                              [WEFT, "triage", log]], lambda: None, 1)
+                              [WEFT, "triage", log]], lambda: None, 3)
         met = weft.seconds <= 2 * grep.seconds and weft.peak_mib < 100
         all_met &= met
         print(f"{faulty:6.1%} of lines are faults  grep {grep.seconds:.2f} s  weft {weft.seconds:.2f} s  "

@@ -279,7 +279,8 @@ void Prover::survey_remnants(Baseline& baseline) {
   } else {
     baseline.turns.add(turns_);
   }
-  std::sort(reliance.relayed.begin(), reliance.relayed.end());
+  // They come in ordered runs, which a merge sort is quick on.
+  std::ranges::stable_sort(reliance.relayed, {}, &std::pair<ArcId, std::uint32_t>::first);
 }
 
 void Prover::screen_node(const Destination& destination, Node node, const Baseline& baseline, Verdict& verdict) {

@@ -37,7 +37,7 @@ struct Reliance {
   std::vector<std::vector<std::uint32_t>> originated;
   /// For each row and switch, its next hops up to 255, or 0 if they do not all give it the same route.
   std::vector<std::uint8_t> supports;
-  /// In order: the arcs that bring a relayed route with fewer than two `supports`, each with the row.
+  /// In order of arc: those that bring a relayed route with fewer than two `supports`, each with the row.
   std::vector<std::pair<ArcId, std::uint32_t>> relayed;
 };
 
