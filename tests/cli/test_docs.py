@@ -43,6 +43,12 @@ def test_commands_that_need_hardware_are_at_least_weft_s_own(page):
         assert not [word for word in words if word.startswith("--") and word not in text], line
 
 
+def test_the_manual_stays_short():
+    written = [page for page in (ROOT / "docs").glob("*.md") if page.name not in ("commands.md", "findings.md")]
+    words = [word for page in written for word in page.read_text().split() if re.search(r"\w", word)]
+    assert len(written) <= 25 and len(words) <= 25_000
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_between_pages_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
