@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """`verify --from` and `triage` should take at most 12 times the CPU of grep on the same snapshot.
 
 Files that people save have no manifest, and so are searched for log lines too. The second line is for those.

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Verifying 16,384 GPUs should stay under 512 MiB, and 10 times the devices take at most 12 times as long.
 
 The snapshots are the tests' synthetic outputs for a healthy fabric: neighbours, optics, counters and port states of

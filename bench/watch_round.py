@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """A round of `watch --from` should take at most 15 times the CPU of `grep -rc` on its snapshot.
 
 Usage: bench/watch_round.py [GPUS]. The first round has no baseline to read, so the figure is that of the second: a run
