@@ -13,29 +13,36 @@
 namespace weft {
 namespace {
 
-/// The stream for RapidJSON's writer. It escapes DEL too, which YAML does not take.
+/// The stream for RapidJSON's writer.
 struct EscapedText : rapidjson::UTF8<> {
-  std::string& out;
+  std::string text;
 
-  void Put(char c) { out += c == '\x7f' ? std::string_view("\\u007F") : std::string_view(&c, 1); }
+  void Put(char c) { text += c; }
   void Flush() {}
 };
 
-void write_text(std::string& out, const std::string& text) {
+/// In lower case, which stored files and their checksums have. DEL is escaped too, since YAML does not take it.
+std::string escape_for(std::string_view character) {
+  EscapedText quoted;
+  rapidjson::Writer<EscapedText, rapidjson::UTF8<>, rapidjson::ASCII<>>(quoted).String(
+      character.data(), static_cast<rapidjson::SizeType>(character.size()));
+  return character == "\x7f" ? "\\u007f" : lower(quoted.text.substr(1, quoted.text.size() - 2));
+}
+
+void write_text(std::string& out, std::string_view text) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::all_of(text.begin(), text.end(), is_plain)) {
-    out.append(1, '"').append(text).append(1, '"');
-    return;
+  out += '"';
+  while (!text.empty()) {
+    auto length = static_cast<std::size_t>(std::ranges::find_if_not(text, is_plain) - text.begin());
+    if (length > 0) {
+      out += text.substr(0, length);
+    } else {
+      length = utf8_length(text);
+      out += escape_for(length == 0 ? "\ufffd" : text.substr(0, length));
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
   }
-  std::string valid;
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::size_t length = utf8_length(rest);
-    valid += length == 0 ? "\ufffd" : rest.substr(0, length);
-    rest.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  EscapedText escaped{{}, out};
-  rapidjson::Writer<EscapedText, rapidjson::UTF8<>, rapidjson::ASCII<>>(escaped).String(
-      valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+  out += '"';
 }
 
 /// A whole one keeps its ".0", so that a field does not change its type with its value.

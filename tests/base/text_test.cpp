@@ -115,8 +115,8 @@ TEST_CASE("YAML merges keys, and the mapping's own win") {
 TEST_CASE("JSON keeps order, survives bad UTF-8 and limits depth") {
   const std::string text = R"({"b": [1, 2.5, null, true], "a": {"x": "\n"}})";
   CHECK(parse_json(text, "f").dump() == text);
-  CHECK(Json("\xff").dump() == R"("\uFFFD")");
-  CHECK(Json("a\x7f\n").dump() == R"("a\u007F\n")");
+  CHECK(Json("\xff").dump() == R"("\ufffd")");
+  CHECK(Json("A\x7f\n\\uAB\"\x1b\u00e9\U0001F469").dump() == R"("A\u007f\n\\uAB\"\u001b\u00e9\ud83d\udc69")");
   CHECK(refusal([] { parse_json(std::string(100'000, '['), "f"); }) ==
         "f: nesting is deeper than the limit of 64 levels");
   CHECK(refusal([] { parse_json("{\n\"a\": [1,\n", "f"); }) == "f:3: the JSON is cut short");
