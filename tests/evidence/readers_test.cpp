@@ -2,6 +2,7 @@
 #include <set>
 
 #include "evidence/detector.hpp"
+#include "model/event_kinds.hpp"
 #include "tests/support/support.hpp"
 
 namespace weft::test {
