@@ -4,7 +4,6 @@
 
 #include "base/lines.hpp"
 #include "base/pattern.hpp"
-#include "base/scan.hpp"
 
 namespace weft {
 namespace {
@@ -48,12 +47,7 @@ std::string without_controls(std::string_view text) {
 
 std::string without_pagers(std::string whole) {
   static const Pattern kPager(
-      R"((?m) ?(?:-{2,4} ?\(?(?i:more)(?: \d+%)?\)? ?-{2,4}(?:\(\d+%\))?|<--- (?i:more) --->) ?|^\(END\)|^lines \d+-\d+.*)");
-  // Looking for these first is many times quicker.
-  static constexpr std::array kSigns{"More", "more", "MORE", "(END)", "lines "};
-  if (std::ranges::none_of(kSigns, [&](const char* sign) { return contains_long(whole, sign); })) {
-    return whole;
-  }
+      R"((?im) ?(?:-{2,4} ?\(?more(?: \d+%)?\)? ?-{2,4}(?:\(\d+%\))?|<--- More --->) ?|^\(END\)|^lines \d+-\d+.*)");
   std::string_view text = whole;
   std::string out;
   while (const auto match = kPager.find(text)) {

@@ -176,7 +176,7 @@ void add_qos(const RunningConfig& config, const std::string& interface, PortFact
 
 void add_ports(const RunningConfig& config, DeviceFacts& facts) {
   Seen<DscpMap> classes{{}, {config.file, 0, "the default DSCP map"}};
-  for (int dscp = 0; dscp < 64; ++dscp) {
+  for (int dscp = 0; dscp < kDscpValues; ++dscp) {
     classes.value[dscp] = default_class(dscp);
     if (const auto entry = value_of(config, fmt::format("qos map dscp {} to traffic-class", dscp))) {
       classes.value[dscp] = parse_number(entry->value, 7).value_or(default_class(dscp));
