@@ -27,6 +27,11 @@ def switches_of_nics(lab):
     return pairs.values()
 
 
+def bgpds(lab):
+    """The start time tells a new process from one that got the same id."""
+    return {(name, lab.sh(name, "cut -d' ' -f1,22 /proc/$(cat /run/frr/bgpd.pid)/stat")) for name in lab.switches}
+
+
 def test_a_proposal_changes_nothing(lab):
     before = config_of(lab, "stride01")
     answer = proposal(lab, "deploy")
@@ -71,8 +76,10 @@ def test_a_hitless_change_loses_nothing_and_can_be_rolled_back(lab):
     before = {name: config_of(lab, name) for name in lab.switches}
     edit(lab, "bfd: false", "bfd: true, bfd_interval_ms: 2000")
     assert not any(device["disruptive"] for device in proposal(lab, "deploy")["changes"])
+    daemons = bgpds(lab)
     with traffic(lab) as gaps:
         answer = change(lab, "deploy")
+    assert bgpds(lab) == daemons
     assert [len(wave["devices"]) for wave in answer["waves"]][:2] == [1, 2]
     assert max(gaps.values()) == 0
     verify(lab)
@@ -89,11 +96,14 @@ def test_a_hitless_change_loses_nothing_and_can_be_rolled_back(lab):
 def test_a_disruptive_change_cuts_no_nic_off(lab):
     edit(lab, "bfd: false", "bfd: false, first_asn: 4200000101")
     assert all(device["disruptive"] for device in proposal(lab, "deploy")["changes"])
+    daemons = bgpds(lab)
     with traffic(lab) as gaps:
         change(lab, "deploy")
     print("longest gap", max(gaps.values()))
     assert max(gaps.values()) <= LONGEST_GAP
     verify(lab)
+    # FRR 8.4's bgpd may be left with pointers to the neighbours that it deleted.
+    assert bgpds(lab) & daemons == (set() if "(version 8.4" in lab.sh("stride01", "vtysh --help") else daemons)
 
 
 @pytest.mark.parametrize("old, new, symptom", [

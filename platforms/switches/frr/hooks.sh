@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # The hooks of a switch with Linux and FRR. Beside the files, `new` holds `ports` and `freed`, the ports that are and
-# that were in the plan. For a change that interrupts routing it also holds `fabric-ports.sh`, `host-ports` and `sessions`, and
-# for a box that is renamed, `name`.
+# that were in the plan. For a change that interrupts routing it also holds `fabric-ports.sh`, `host-ports` and
+# `sessions`, and perhaps `new-bgpd`. For a box that is renamed it holds `name`.
 
 reloader() {
   for file in /usr/lib/frr/frr-reload.py /usr/libexec/frr/frr-reload.py; do
@@ -68,6 +68,7 @@ check() {
 save() {
   save_ports
   [ ! -e ../new/name ] || uname -n >name
+  [ ! -e ../new/new-bgpd ] || cp ../new/new-bgpd .
   [ ! -e ../new/sessions ] || cp ../new/sessions ../new/host-ports .
   sed -n 's/.*devlink port split \([^ ]*\) .*/\1/p' ../new/files/etc/weft/hardware.sh 2>/dev/null | while read -r port; do
     [ ! -e "/sys/class/net/$port" ] || echo "$port"
@@ -102,6 +103,17 @@ start_daemons() {
       "$(dirname "$(reloader)")/$daemon" -d -P 0 -F datacenter >/dev/null 2>&1
     fi
     share_config_with "$daemon"
+  done
+}
+
+# Where watchfrr runs, it is given the time to start the next one.
+stop_bgpd() {
+  runs bgpd || return 0
+  pid=$(cat /run/frr/bgpd.pid)
+  kill "$pid"
+  for _ in $(seq 100); do
+    if [ ! -e "/proc/$pid" ] && { ! runs watchfrr || runs bgpd; }; then break; fi
+    sleep 0.1
   done
 }
 
@@ -143,6 +155,7 @@ activate() {
   set_up_hardware
   if [ -e sessions ]; then sh -e fabric-ports.sh; else sh -e /etc/weft/ports.sh; fi
   drop_neighbours_but_those_of /etc/weft/ports.sh
+  [ ! -e new-bgpd ] || stop_bgpd
   start_daemons
   reload /etc/frr/frr.conf
   # A session that came up in the middle of the reload may have been sent routes under half of a policy.
@@ -160,7 +173,10 @@ restore() {
     [ ! -e "/sys/class/net/${port}s0" ] || devlink port unsplit "${port}s0" || hardware=false
   done <whole
   set_up_hardware || hardware=false
-  if grep -qs '^router bgp' running; then start_daemons; fi
+  if grep -qs '^router bgp' running; then
+    [ ! -e new-bgpd ] || stop_bgpd
+    start_daemons
+  fi
   # Given a file outside its folder of configs, the reloader would overwrite frr.conf.
   if runs zebra; then touch frr/frr.conf && reload "$PWD/frr/frr.conf" --confdir "$PWD/frr"; fi
   [ ! -e sessions ] || await_sessions

@@ -150,6 +150,17 @@ void refuse_to_drop_bfd(const Goal& goal, const DeviceState& device_state, const
   }
 }
 
+/// Before 8.5, bgpd can keep a pointer to a neighbour that it has deleted (FRR's commit b242e73b0b). It crashes when
+/// that session next changes, which may be while the next wave relies on it. A new bgpd would also end other VRFs'
+/// sessions.
+bool needs_new_bgpd(const DeviceState& device_state) {
+  static const Pattern kKeepsDeletedPeers(R"(^8\.[0-4]\b)");
+  static const Pattern kOtherVrf(R"(\nrouter bgp \S+ vrf )");
+  const std::string_view running = device_state.output("running");
+  return kKeepsDeletedPeers.is_in(device_state.release) && contains(running, "\n neighbor ") &&
+         !kOtherVrf.is_in(running);
+}
+
 std::string with_host_ports_shut(const SwitchConfig& config, const std::string& script) {
   std::string text;
   for (const std::string_view line : split(script, '\n')) {
@@ -248,13 +259,16 @@ class FrrRecipe : public LinuxRecipe {
       kit.extras.push_back({"name", config.name + "\n"});
     }
 
-    const std::vector<Difference> differences = compare(goal, device_state);
+    const bool interrupts = std::ranges::any_of(compare(goal, device_state),
+                                                [](const Difference& each) { return each.impact == Impact::device; });
+    if (interrupts && needs_new_bgpd(device_state)) {
+      kit.extras.push_back({"new-bgpd", ""});
+    }
     const auto& bgp = device_state.facts.network_switch.bgp;
     const auto sessions = !bgp ? 0 : std::count_if(bgp->peers.begin(), bgp->peers.end(), [](const BgpPeer& peer) {
       return peer.established;
     });
-    if (sessions > 0 && std::any_of(differences.begin(), differences.end(),
-                                    [](const Difference& each) { return each.impact == Impact::device; })) {
+    if (interrupts && sessions > 0) {
       kit.extras.push_back({"sessions", std::to_string(sessions)});
       kit.extras.push_back(list_file("host-ports", host_ports));
       kit.extras.push_back({"fabric-ports.sh", with_host_ports_shut(config, rendered_text(goal.files, "ports.sh"))});
