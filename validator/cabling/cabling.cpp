@@ -6,21 +6,13 @@
 #include <set>
 
 #include "platforms/common/lldp.hpp"
-#include "validator/cabling/repairs.hpp"
+#include "validator/cabling/link_sighting.hpp"
+#include "validator/cabling/lldp_gaps.hpp"
 
 namespace weft {
 namespace {
 
 using Silence = Sightings::Silence;
-
-/// What LLDP shows at the two ports of a planned link.
-struct LldpEvidence {
-  bool confirmed = false;
-  /// A neighbour that may be the planned one, but does not say.
-  const SeenEnd* unclear = nullptr;
-  PortId unclear_at{};
-  std::vector<StrayCable> strays;
-};
 
 class CablingCheck {
  public:
@@ -48,8 +40,7 @@ class CablingCheck {
     std::vector<Mistake> mistakes = name_mistakes(fabric_, seen_, miswirings);
     add_uncabled_devices(mistakes);
     report_unplanned();
-    report_unjudged();
-    report_folders();
+    std::ranges::move(lldp_gap_findings(fabric_, seen_, selected_, unjudged_), std::back_inserter(verdict_.findings));
     hang_under(mistakes);
     sort_by_severity(verdict_.findings);
     verdict_.repairs = in_working_order(fabric_, std::move(jobs_));
@@ -64,25 +55,7 @@ class CablingCheck {
     return awaited_;
   }
 
-  std::map<LinkId, std::string> sight() {
-    std::map<LinkId, std::string> links;
-    for (const LinkId id : fabric_.links.ids()) {
-      if (const LldpEvidence heard = hear(fabric_.links[id]); heard.confirmed == heard.strays.empty()) {
-        links[id] = surprises(heard);
-      }
-    }
-    return links;
-  }
-
  private:
-  static std::string surprises(const LldpEvidence& heard) {
-    Strings cables;
-    for (const StrayCable& cable : heard.strays) {
-      cables.push_back(fmt::format("{} is cabled to {}", cable[0].name.text(), cable[1].name.text()));
-    }
-    return join(cables, " and ");
-  }
-
   [[nodiscard]] PortName name(PortId port) const { return name_in(fabric_, port); }
   [[nodiscard]] DeviceId owner(PortId port) const { return fabric_.ports[port].device; }
   [[nodiscard]] bool wanted(DeviceId id) const { return selected_.empty() || selected_[index_of(id)]; }
@@ -118,32 +91,9 @@ class CablingCheck {
     return verdict_.findings.emplace_back(std::move(finding));
   }
 
-  [[nodiscard]] LldpEvidence hear(const Link& link) const {
-    LldpEvidence heard;
-    for (const PortId port : {link.a, link.b}) {
-      const std::vector<const SeenEnd*> ends = seen_.far_ends(port);
-      const bool as_planned =
-          std::ranges::any_of(ends, [&](const SeenEnd* end) { return end->port == fabric_.far_end(port); });
-      heard.confirmed = heard.confirmed || as_planned;
-      for (const SeenEnd* end : ends) {
-        // Beside the planned neighbour, a NIC's firmware may speak LLDP under a name of its own.
-        if (end->port == fabric_.far_end(port) || (as_planned && end->port == kNo<PortId>)) {
-          continue;
-        }
-        if (end->vague && (end->device == kNo<DeviceId> || end->device == fabric_.peer(port))) {
-          heard.unclear = end;
-          heard.unclear_at = port;
-        } else {
-          heard.strays.push_back({SeenEnd{name(port), owner(port), port}, *end});
-        }
-      }
-    }
-    return heard;
-  }
-
   void judge(LinkId id) {
     const Link& link = fabric_.links[id];
-    const LldpEvidence heard = hear(link);
+    const LinkSighting heard(fabric_, seen_, link);
     // Also beyond the selection, because those cables may be in the way of a move.
     const bool traced = !heard.confirmed && claim(heard.strays);
     if (!wanted(id)) {
@@ -193,16 +143,16 @@ class CablingCheck {
     jobs_.push_back({owner(link.a), {{RepairAction::check, name(link.a), name(link.b), fabric_.link_id(link)}}});
   }
 
-  void report_wrong(LinkId id, const LldpEvidence& heard, bool traced) {
+  void report_wrong(LinkId id, const LinkSighting& heard, bool traced) {
     const Link& link = fabric_.links[id];
     if (heard.confirmed) {
       ++verdict_.counts.unknown;
-      report(FindingId::evidence_conflict, Severity::unknown, id, "LLDP shows both that and that " + surprises(heard),
+      report(FindingId::evidence_conflict, Severity::unknown, id, "LLDP shows both that and that " + heard.surprises(),
              "A neighbour entry outlives its cable by up to two minutes: collect again.");
     } else {
       ++verdict_.counts.wrong;
       report(FindingId::cable_miswired, fabric_.in_service(link) ? Severity::error : Severity::warning, id,
-             surprises(heard), fmt::format("Cable {} to {}.", fabric_.describe(link.a), fabric_.describe(link.b)));
+             heard.surprises(), fmt::format("Cable {} to {}.", fabric_.describe(link.a), fabric_.describe(link.b)));
     }
     if (!traced) {
       ask_for_check(link);
@@ -313,80 +263,6 @@ class CablingCheck {
     verdict_.findings.insert(verdict_.findings.begin(), causes.begin(), causes.end());
   }
 
-  [[nodiscard]] bool is_unread(DeviceId id) const {
-    const DeviceFacts* facts = seen_.facts_of[id];
-    return facts != nullptr && !facts->problems.empty() &&
-           (!facts->neighbours || facts->neighbours_extent == Extent::partial);
-  }
-
-  void report_unjudged() {
-    for (const auto& [id, links] : unjudged_) {
-      const DeviceFacts* facts = seen_.facts_of[id];
-      Finding finding{
-          .id = FindingId::evidence_missing, .severity = Severity::unknown, .device = fabric_.devices[id].name};
-      finding.links = fabric_.link_ids(links.unseen);
-      append(finding.links, fabric_.link_ids(links.unclear));
-      finding.evidence = facts != nullptr ? facts->problems : std::vector<Evidence>{};
-      for (const LinkId link : links.unseen) {
-        for (const PortId port : {fabric_.links[link].a, fabric_.links[link].b}) {
-          if (owner(port) != id && is_unread(owner(port)) && cited_.insert(owner(port)).second) {
-            finding.evidence.push_back(seen_.facts_of[owner(port)]->problems.front());
-          }
-        }
-      }
-      std::string why = "there is no LLDP table from {}";
-      finding.fix = "Check that it is powered and runs LLDP, and collect again.";
-      if (!links.unclear.empty()) {
-        why = "LLDP does not name {} and its ports as the plan does";
-        finding.fix = "Collect from both ends, or have it send its planned host name and port names in LLDP.";
-        const Link& link = fabric_.links[links.unclear.front()];
-        finding.evidence.push_back(*seen_.all[seen_.at[seen_.at[link.b].empty() ? link.a : link.b].front()].source);
-      } else if (seen_.answered(id) && fabric_.devices[id].is_host()) {
-        why = "{} neither hears LLDP on its NICs nor is heard";
-        finding.fix = "Check its cables, and that its NICs pass LLDP.";
-      } else if (seen_.answered(id)) {
-        why = "the LLDP table from {} may not be whole";
-        finding.fix = "Collect it again in full, as JSON if you can, which shows where it ends.";
-        finding.evidence.push_back({facts->neighbours_file, 0, "nothing shows that this table has every port"});
-      }
-      const std::string rest = fmt::format(", so {} could not be checked", count_of(std::ssize(finding.links), "link"));
-      finding.summary = replace_all(why, "{}", finding.device) + rest;
-      finding.gist = replace_all(why, "{}", "the device") + rest;
-      verdict_.findings.push_back(std::move(finding));
-    }
-  }
-
-  void report_folders() {
-    for (const DeviceFacts* stranger : seen_.strangers) {
-      verdict_.findings.push_back(
-          {.id = FindingId::device_unplanned,
-           .severity = Severity::warning,
-           .device = stranger->name,
-           .summary =
-               fmt::format("the snapshot has a folder {}, but the plan has no such device", quote(stranger->name)),
-           .fix = "Name each folder after its device."});
-    }
-    for (const DeviceId id : fabric_.devices.ids()) {
-      const DeviceFacts* facts = seen_.facts_of[id];
-      // A table that only lacks its last line break has its last row in doubt, and needs no word.
-      const bool incomplete = seen_.answered(id) && facts->neighbours_extent == Extent::partial &&
-                              (facts->neighbours->empty() || !facts->neighbours->back().maybe_cut);
-      if ((is_unread(id) || incomplete) && wanted(id) && !unjudged_.contains(id) && !cited_.contains(id)) {
-        verdict_.findings.push_back(
-            {.id = FindingId::lldp_unread,
-             .severity = Severity::info,
-             .device = fabric_.devices[id].name,
-             .summary = fmt::format("no whole LLDP table could be read from {}; its neighbours' tables stood in",
-                                    fabric_.devices[id].name),
-             .fix = "Collect from it again if you want both ends' word.",
-             .evidence = facts->problems.empty()
-                             ? std::vector<Evidence>{{facts->neighbours_file, 0, "it does not show every port"}}
-                             : facts->problems,
-             .gist = "no whole LLDP table could be read; its neighbours' tables stood in"});
-      }
-    }
-  }
-
   /// Cables between spare ports of two planned devices. Those to anything else are some other network's.
   void report_unplanned() {
     const auto is_spare = [&](const SeenEnd& end) {
@@ -430,11 +306,6 @@ class CablingCheck {
     }
   }
 
-  struct Unjudged {
-    std::vector<LinkId> unseen;
-    std::vector<LinkId> unclear;
-  };
-
   const Fabric& fabric_;
   const std::vector<bool>& selected_;
   const std::set<LinkId>& overdue_;
@@ -447,9 +318,7 @@ class CablingCheck {
   /// The index of each wrong or missing link's finding.
   std::map<LinkId, std::size_t> fault_of_;
   std::map<DeviceId, std::vector<LinkId>> missing_;
-  std::map<DeviceId, Unjudged> unjudged_;
-  /// Devices whose unread files are named in another's finding.
-  std::set<DeviceId> cited_;
+  UnjudgedLinks unjudged_;
   std::vector<RepairJob> jobs_;
 };
 
@@ -462,10 +331,6 @@ CablingVerdict check_cabling(const Fabric& fabric, const Facts& facts, const std
 
 std::set<LinkId> links_awaiting_lldp(const Fabric& fabric, const Facts& facts, const std::vector<bool>& selected) {
   return CablingCheck(fabric, facts, selected, {}).judge_links();
-}
-
-std::map<LinkId, std::string> sight_links(const Fabric& fabric, const Facts& facts) {
-  return CablingCheck(fabric, facts, {}, {}).sight();
 }
 
 }  // namespace weft

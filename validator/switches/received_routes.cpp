@@ -14,8 +14,8 @@ constexpr std::size_t kMostEmptySessionsShown = 8;
 /// A port stands for the routes that its switch receives on it.
 class ReceivedRoutesCheck {
  public:
-  ReceivedRoutesCheck(const SwitchSurvey& survey, const Outages& outages,
-                      const Table<DeviceId, std::optional<std::size_t>>& drift_of, Verdict& verdict)
+  ReceivedRoutesCheck(const SwitchSurvey& survey, const Outages& outages, const DeviceFindings& drift_of,
+                      Verdict& verdict)
       : survey_(survey), fabric_(*survey.intent.fabric), outages_(outages), drift_of_(drift_of), verdict_(verdict) {}
 
   void run() {
@@ -160,7 +160,7 @@ class ReceivedRoutesCheck {
   const SwitchSurvey& survey_;
   const Fabric& fabric_;
   const Outages& outages_;
-  const Table<DeviceId, std::optional<std::size_t>>& drift_of_;
+  const DeviceFindings& drift_of_;
   Verdict& verdict_;
   /// The ports that should receive routes and do not, until they are reported.
   std::set<PortId> starved_;
@@ -168,8 +168,8 @@ class ReceivedRoutesCheck {
 
 }  // namespace
 
-void judge_received_routes(const SwitchSurvey& survey, const Outages& outages,
-                           const Table<DeviceId, std::optional<std::size_t>>& drift_of, Verdict& verdict) {
+void judge_received_routes(const SwitchSurvey& survey, const Outages& outages, const DeviceFindings& drift_of,
+                           Verdict& verdict) {
   ReceivedRoutesCheck(survey, outages, drift_of, verdict).run();
 }
 

@@ -113,6 +113,9 @@ std::string speed_text(int mbps);
 /// What the plan asks of one end of a link, in the words of `Deviation::observed`.
 std::string planned_value(const SwitchSurvey& survey, Topic topic, PortId port);
 
+/// For each device, the index of a finding about it, if there is one.
+using DeviceFindings = Table<DeviceId, std::optional<std::size_t>>;
+
 /// Links that carry nothing now, each with the finding that says so.
 using Outages = std::map<LinkId, std::size_t>;
 
@@ -126,8 +129,8 @@ std::vector<Finding> take_held_ports(SwitchSurvey& survey, const SwitchConfig& c
                                      std::vector<SettingChange>& changes);
 
 /// Finds established sessions that carry no routes. `drift_of` has the finding of each device that has drifted.
-void judge_received_routes(const SwitchSurvey& survey, const Outages& outages,
-                           const Table<DeviceId, std::optional<std::size_t>>& drift_of, Verdict& verdict);
+void judge_received_routes(const SwitchSurvey& survey, const Outages& outages, const DeviceFindings& drift_of,
+                           Verdict& verdict);
 
 /// Adds what the outages do to redundancy and to routes. `doubtful` links are taken to work, but give no pass.
 void judge_outages(const Intent& intent, const Outages& outages, const std::set<LinkId>& doubtful, Verdict& verdict);
