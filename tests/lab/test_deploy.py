@@ -200,6 +200,21 @@ def test_a_change_goes_back_though_bgpd_has_died_under_it(lab):
     verify(lab)
 
 
+def test_bgpd_is_started_again_though_the_reloader_did_not_see_it_die(lab):
+    """FRR 8.4's frr-reload.py exits with 0 when bgpd crashes on one of the last lines that it is sent."""
+    before = config_of(lab, "stride01")
+    lab.sh("stride01", """cp /usr/lib/frr/frr-reload.py /run/real.py
+printf '%s\\n' '#!/bin/sh -e' '/run/real.py "$@"' 'umount -l "$0"' 'kill -KILL $(cat /run/frr/bgpd.pid)' >/run/fatal
+chmod +x /run/fatal
+mount --bind /run/fatal /usr/lib/frr/frr-reload.py
+vtysh -c conf -c 'route-map WEFT-NICS deny 5'""")
+    daemons = bgpds(lab)
+    assert change(lab, "deploy")["configs"] == {"stride01": "new"}
+    assert [name for name, _ in bgpds(lab) - daemons] == ["stride01"]
+    assert sorted(config_of(lab, "stride01").splitlines()) == sorted(before.splitlines())
+    verify(lab)
+
+
 def test_waves_allow_for_todays_failures(lab):
     weft("lab", "break", lab.spec, "unplug", "block01:swp1")
     edit(lab, "bfd: false", "bfd: true")

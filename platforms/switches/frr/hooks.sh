@@ -35,11 +35,12 @@ renew_sessions() {
 }
 
 # reload FILE [OPTION...]. Removing one line can leave another in its place, as with a BFD profile, so it looks again.
-# A daemon that dies under the change is started again; the health gate judges the harm.
+# A daemon that dies under the change is started again; the health gate judges the harm. The reloader may not notice.
 reload() {
   renew_sessions "$1"
   for attempt in 1 2 3; do
-    if "$(reloader)" --reload --stdout --log-level error "$@"; then
+    daemons=$(vtysh -c 'show daemons')
+    if "$(reloader)" --reload --stdout --log-level error "$@" && [ "$(vtysh -c 'show daemons')" = "$daemons" ]; then
       "$(reloader)" --test --log-level error "$@" | sed -n '/^Lines To Delete/,/^Lines To Add/p' | grep -q '^ *no ' || return 0
       adopt_defaults "$1"
     else
