@@ -6,6 +6,7 @@
 #include "cli/access_options.hpp"
 #include "deploy/order.hpp"
 #include "evidence/logs/timeline.hpp"
+#include "remote/lab_access.hpp"
 #include "triage/scope.hpp"
 
 namespace weft {
@@ -130,7 +131,8 @@ int run_history(const HistoryOptions& call) {
   }
   Page page = new_page();
   if (runs.empty()) {
-    page.line("No run is recorded.");
+    page.line(!call.lab && LabAccess::find(*call.spec) ? "No run is recorded. For those in its lab, give --lab."
+                                                       : "No run is recorded.");
   }
   Json json = Json::Object{{"runs", show_runs(page, runs, {})}};
   json.add("drains", show_drains(page, records));

@@ -13,9 +13,13 @@ Plan plan_of(const Path& spec, bool lab) {
     return load_plan(spec);
   }
   const auto running = LabAccess::find(spec);
+  return running ? load_plan(spec, LockUse::read, drains_path(running->hub_path(LabAccess::kRecords)))
+                 : undrained_plan(spec);
+}
+
+Plan undrained_plan(const Path& spec) {
   const ScratchFolder empty;
-  return load_plan(spec, LockUse::read,
-                   drains_path(running ? running->hub_path(LabAccess::kRecords) : empty.path() / "lab"));
+  return load_plan(spec, LockUse::read, empty.path() / "drains");
 }
 
 std::unique_ptr<Plan> plan_if_any(const std::optional<Path>& spec, bool lab) {

@@ -17,6 +17,7 @@ const EmbeddedFiles& built_in_specs();
 Plan plan_of(const Path& spec, bool lab);
 /// Null without a spec.
 std::unique_ptr<Plan> plan_if_any(const std::optional<Path>& spec, bool lab);
+Plan undrained_plan(const Path& spec);
 
 /// The journal and the drains lie beside this: the spec, or a place in its lab.
 Path records_of(const Path& spec, bool lab);

@@ -10,6 +10,7 @@
 
 #include "base/clock.hpp"
 #include "cli/access_options.hpp"
+#include "deploy/journal.hpp"
 #include "watch/history.hpp"
 #include "watch/live_table.hpp"
 
@@ -142,11 +143,20 @@ int run_watch(const WatchCommandOptions& call) {
       throw InputError({}, call.argument(selector)->name + " with --from needs a spec");
     }
   }
-  const std::unique_ptr<Plan> plan = plan_if_any(call.spec, access.lab);
+  const std::unique_ptr<Plan> plan = call.spec ? std::make_unique<Plan>(undrained_plan(*call.spec)) : nullptr;
   const bool live = !call.wants_json() && !call.plain && can_redraw();
   const RoundEvents in_text = live ? RoundEvents::none : RoundEvents::with_news;
   const Interruption interruption;
-  Watch watch(with_history(call), plan.get(), call.wants_json() ? RoundEvents::all : in_text);
+  WatchOptions options = with_history(call);
+  options.read_drains = [&] {
+    const Path records = records_of(call.spec.value(), access.lab);
+    const Path journal = journal_path(records);
+    const std::vector<Run> runs = Journal::is_open(journal) ? read_journal(journal) : std::vector<Run>{};
+    const bool is_changing =
+        !runs.empty() && (runs.back().kind == RunKind::drain || runs.back().kind == RunKind::undrain);
+    return DrainsNow{read_drains(drains_path(records)), is_changing};
+  };
+  Watch watch(std::move(options), plan.get(), call.wants_json() ? RoundEvents::all : in_text);
   // A reader that goes away is then an error, and the scratch folder is removed. Programs that weft starts would
   // inherit SIG_IGN, but not a handler.
   std::signal(SIGPIPE, [](int /*number*/) {});

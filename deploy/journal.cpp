@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
@@ -173,16 +174,25 @@ Journal::Journal(Path folder) : folder_(std::move(folder)) {
   const Path path = folder_ / "lock";
   lock_ = Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   check_call(lock_.get(), "open " + path.string());
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
+  // `is_open` holds the lock for an instant.
+  for (int tries = 1; flock(lock_.get(), LOCK_EX | LOCK_NB) != 0; ++tries) {
     check_call(errno == EWOULDBLOCK ? 0 : -1, "lock " + path.string());
-    throw Failure(fmt::format("another weft is changing this fabric: {}", printable(trim(read_bytes(path, kMiB)))),
-                  "wait until it has ended");
+    if (tries == 5) {
+      throw Failure(fmt::format("another weft is changing this fabric: {}", printable(trim(read_bytes(path, kMiB)))),
+                    "wait until it has ended");
+    }
+    std::this_thread::sleep_for(Seconds(0.05));
   }
   check_call(ftruncate(lock_.get(), 0), "write " + path.string());
   write_all(lock_, fmt::format("process {} of {}\n", getpid(), who()), path);
   const RunFile last = read_runs(folder_, runs_);
   size_ = last.size;
   sum_ = last.sum;
+}
+
+bool Journal::is_open(const Path& folder) {
+  const Descriptor lock(open((folder / "lock").c_str(), O_RDONLY | O_CLOEXEC));
+  return lock.is_open() && flock(lock.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 void Journal::record(std::string_view event, const Json& members) {

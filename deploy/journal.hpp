@@ -68,6 +68,8 @@ class Journal {
  public:
   /// Throws Failure while another process holds the journal.
   explicit Journal(Path folder);
+  /// Whether some process has the journal in this folder open for a run.
+  static bool is_open(const Path& folder);
 
   [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
   /// The run that records go to. There must be one.

@@ -62,6 +62,11 @@ class Rollback {
         directory_(fleet.fabric),
         undone_(run_to_undo(runs, number, order.run.drains)),
         health_(fleet.fabric) {
+    if (number == 0 && undone_.number != runs.back().number) {
+      report.warnings.push_back(
+          fmt::format("the last deployment in force is run {}, of {}, though run {} came later: see weft history",
+                      undone_.number, undone_.began, runs.back().number));
+    }
     std::set<DeviceId> all;
     for (auto wave = undone_.waves.rbegin(); wave != undone_.waves.rend(); ++wave) {
       const Devices& devices = waves_.emplace_back(&*wave, ids(in_force(runs, *wave))).second;

@@ -252,14 +252,20 @@ class Rollout {
 
   [[nodiscard]] std::string purpose(std::size_t step, bool hosts) const {
     const bool leaving = !passes_.leaving.empty();
-    if (step == 0) {
-      return hosts ? "configure hosts"
-                   : (order_.run.kind == RunKind::drain && leaving
-                          ? "move traffic away"
-                          : (order_.run.kind == RunKind::undrain ? "raise fabric ports" : "configure switches"));
+    if (step == 0 && hosts) {
+      return "configure hosts";
     }
-    const std::array<Strings, 2> kSteps{Strings{"shut host ports", "raise host ports"},
-                                        Strings{"shut fabric ports", "announce verified hosts"}};
+    if (step == 0 && order_.run.kind == RunKind::drain && leaving) {
+      return "move traffic away";
+    }
+    if (step == 0) {
+      return order_.run.kind == RunKind::undrain ? "raise fabric ports" : "configure switches";
+    }
+    const bool hosts_leave =
+        std::ranges::any_of(passes_.leaving, [&](LinkId id) { return fabric_.links[id].is_host_link(); });
+    const std::array<Strings, 2> kSteps{
+        Strings{hosts_leave ? "shut host ports" : "end BGP sessions", "raise host ports"},
+        Strings{"shut fabric ports", "announce verified hosts"}};
     const Strings& both = kSteps[step - 1];
     return leaving && !passes_.entering.empty() ? join(both, " and ") : both[leaving ? 0 : 1];
   }

@@ -129,7 +129,7 @@ void print_plan_summary(Page& page, const PlanSummary& summary) {
   rows.push_back(
       {"GPUs", fmt::format("{} in {}{}", with_commas(fabric.gpus()), count_of(hosts, "host"),
                            summary.host_capacity > static_cast<int>(hosts)
-                               ? fmt::format("; the design has room for {}", with_commas(summary.host_capacity))
+                               ? fmt::format("; the design has room for {}", count_of(summary.host_capacity, "host"))
                                : "")});
   for (std::size_t i = 0; i < fabric.groups.size(); ++i) {
     const HostGroup& group = fabric.groups[i];

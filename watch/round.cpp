@@ -188,6 +188,12 @@ RoundJudge::RoundJudge(const Plan* plan, std::vector<bool> selected, double log_
   }
 }
 
+void RoundJudge::follow(const Plan& plan) {
+  plan_ = &plan;
+  intent_.fabric = &plan.fabric;
+  intent_.configs = plan.configs();
+}
+
 void RoundJudge::discover(const RoundFolders& folders, WatchState& state) {
   if (plan_ != nullptr && discovered_.findings.empty()) {
     return;

@@ -21,6 +21,8 @@ class RoundJudge {
   /// `plan` may be null, and `selected` is as in `Intent`.
   RoundJudge(const Plan* plan, std::vector<bool> selected, double log_window);
 
+  /// Judges by the same spec's plan with other drains from now on.
+  void follow(const Plan& plan);
   /// Marks every device silent, and adds those that the spec expects.
   void forget(WatchState& state) const;
   /// Also brings the state's devices and links up to date.

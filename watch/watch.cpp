@@ -83,8 +83,12 @@ Watch::Watch(WatchOptions options, const Plan* plan, RoundEvents round_events)
   state_.fabric = plan == nullptr ? "" : plan->fabric.name;
   state_.interval = options_.interval.count();
   state_.exports_ports = !options_.no_port_metrics;
+  if (plan != nullptr) {
+    drained_.emplace(*plan, options_.read_drains);
+    follow_drains();
+  }
   if (options_.from.empty()) {
-    make_access(options_.access, plan);  // For its errors.
+    make_access(options_.access, plan_);  // For its errors.
   }
   if (!options_.history.empty()) {
     history_.emplace(options_.history);
@@ -122,7 +126,15 @@ bool Watch::run(const std::function<void(const std::vector<WatchEvent>&)>& tell,
   return false;
 }
 
+void Watch::follow_drains() {
+  if (drained_) {
+    plan_ = &drained_->look();
+    judge_.follow(*plan_);
+  }
+}
+
 RoundJudge::Outcome Watch::collect_and_judge() {
+  follow_drains();
   folders_.begin();
   if (options_.from.empty()) {
     // The round before gives the first sample of counters, so only the first round takes two.
@@ -131,7 +143,12 @@ RoundJudge::Outcome Watch::collect_and_judge() {
     take_snapshot({.access = options_.access, .areas = incident_areas(plan_, options_.access), .interval = between},
                   plan_, folders_.now());
   }
-  return judge_.judge(folders_, wall_time(), state_);
+  follow_drains();
+  RoundJudge::Outcome outcome = judge_.judge(folders_, wall_time(), state_);
+  if (drained_) {
+    drained_->excuse_transients(outcome.findings);
+  }
+  return outcome;
 }
 
 std::optional<std::vector<WatchEvent>> Watch::round() {
@@ -155,6 +172,9 @@ std::optional<std::vector<WatchEvent>> Watch::round() {
   }
   if (std::ranges::any_of(state_.devices, [](const auto& each) { return each.second.fresh; })) {
     state_.last_success = now;
+    if (drained_) {
+      drained_->advance();
+    }
   }
   RoundNews news{.time = now,
                  .changes = track_findings(state_, outcome.findings, now, options_.hold.count()),

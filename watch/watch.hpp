@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operations/access.hpp"
+#include "watch/drained_plan.hpp"
 #include "watch/endpoint.hpp"
 #include "watch/history_writer.hpp"
 #include "watch/round.hpp"
@@ -28,6 +29,8 @@ struct WatchOptions {
   std::size_t keep = 20;
   /// The folder for the log of findings.
   Path history{};
+  /// Needed with a plan.
+  std::function<DrainsNow()> read_drains{};
 
   /// Whether a file written here would be read as evidence.
   [[nodiscard]] bool is_in_source(const Path& path) const;
@@ -39,7 +42,7 @@ enum class RoundEvents : std::uint8_t { all, with_news, none };
 /// Collects, judges and publishes, round after round.
 class Watch {
  public:
-  /// `plan` may be null, and must outlive it. Throws InputError for options that would fail every round.
+  /// `plan` has no drains, may be null, and must outlive it. Throws InputError for options that would fail every round.
   Watch(WatchOptions options, const Plan* plan, RoundEvents round_events);
 
   /// `tell` gets the events of each round, and `idle` is called often between rounds. Returns true after the last
@@ -48,6 +51,7 @@ class Watch {
   [[nodiscard]] const WatchState& state() const { return state_; }
 
  private:
+  void follow_drains();
   RoundJudge::Outcome collect_and_judge();
   /// Nothing if it was interrupted.
   std::optional<std::vector<WatchEvent>> round();
@@ -56,7 +60,9 @@ class Watch {
   void publish();
 
   WatchOptions options_;
+  /// With the drains as they were last read.
   const Plan* plan_;
+  std::optional<DrainedPlan> drained_;
   RoundEvents round_events_;
   RoundFolders folders_;
   RoundJudge judge_;

@@ -215,9 +215,10 @@ class SignOffJudge {
     const auto faults = static_cast<int>(std::ranges::count(findings, Severity::error, &Finding::severity));
     report.checks = {
         .passed = std::max(crossed - faults, 0), .failed = faults, .unknown = static_cast<int>(coverage.unknown)};
-    report.detail = fmt::format("loss, MTU, DSCP and ECN on {} of {}, both ways", with_commas(crossed),
+    report.detail = fmt::format("loss, MTU, DSCP and ECN on {} of {}, both ways", with_commas(coverage.crossed),
                                 count_of(coverage.links, "link"));
     if (coverage.in_bundles > 0) {
+      report.detail += fmt::format(", and on {} more as bundles", with_commas(coverage.in_bundles));
       out_.not_tested.push_back(fmt::format("The mesh crossed {} only as bundles, not one by one.",
                                             count_of(coverage.in_bundles, "parallel link")));
     }

@@ -273,6 +273,9 @@ class Judge {
       }
     }
     finding.links = fabric_.link_ids({links.begin(), links.end()});
+    if (links.size() > 1) {
+      finding.fix += " To tell the links apart, drain one and probe again.";
+    }
     finding.summary =
         fmt::format("{} {}{} ({} of {})", symptom.words(total), join(places, "; or "),
                     ways.size() > kMostNamed ? fmt::format("; or in {} other places", ways.size() - kMostNamed) : "",

@@ -206,7 +206,8 @@ def test_a_terminal_paste_reads_like_the_files(fleet):
     clean = judge(folder, code=0)["checks"]
     text = "".join("$ cat\n" + path.read_text() for path in folder.iterdir())
     text = text.replace("$ ", "\x1b]0;title\x07\x1b[01;32mroot@gpu1\x1b[00m:~# ")
-    text = text.replace("\tLnkSta", "--More--\tLnkSta")
+    text = text.replace("\tLnkSta", "--More--\tLnkSta").replace("\tDevCtl", "--more--\tDevCtl").replace(
+        "\tLnkCap", " --MORE-- \tLnkCap")
     (folder.parent / "paste.log").write_text(text, "utf-16", newline="\r\n")
     assert judge(folder.parent / "paste.log", code=0)["checks"] == clean
 

@@ -162,7 +162,8 @@ def test_a_drain_cuts_no_nic_off_and_outlasts_a_deployment(lab):
 def test_a_link_is_drained_and_undrained(lab, link):
     port = link.split(":")[1]
     with traffic(lab) as gaps:
-        change(lab, "drain", link)
+        waves = change(lab, "drain", link)["waves"]
+        assert any("host" in wave["purpose"] for wave in waves) == (port == "swp1")
         assert lab.sh("stride02", f"ip link show up dev {port}") == ""
         change(lab, "undrain", link)
     print("longest gap", max(gaps.values()))

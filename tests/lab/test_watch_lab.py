@@ -120,3 +120,20 @@ def test_a_pulled_cable_is_one_fault_and_explains_no_failure_off_its_path(lab, t
     assert of_host["link"] in [cable["link"] for cable in past["cables"]]
     assert any(episode["cleared"] and episode["finding"]["id"] == "link-down"
                and episode["finding"]["links"] == [of_host["link"]] for episode in past["episodes"])
+
+
+@pytest.mark.parametrize("subject", ["stride02", "stride02:swp5"])
+def test_a_watch_follows_a_drain_and_its_end(lab, subject):
+    settled(lab, set())
+    with watching(lab.spec, "--lab", "--interval", "500ms", "--hold", "0") as watch:
+        def is_watched():
+            return watch.metric("weft_port_up", 'device="stride02"', 'port="swp5"') is not None
+        events = watch.settle()
+        change(lab, "drain", subject)
+        events += watch.settle()
+        assert not is_watched()
+        change(lab, "undrain", subject)
+        events += watch.settle() + watch.settle()
+        assert is_watched()
+    assert [event["finding"]["summary"] for event in events
+            if event["event"] == "opened" and event["finding"]["severity"] != "unknown"] == []

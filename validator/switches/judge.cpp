@@ -159,6 +159,9 @@ class SwitchJudge : public Judge {
     if (!lacking.empty()) {
       finding.gist = device.answered ? "could not be checked for " + join(lacking, "; ")
                                      : "gave nothing that shows its ports or its config";
+      if (device.answered && device.problems.empty()) {
+        finding.fix = "Add the output of the commands that show these to its folder.";
+      }
     } else if (!device.problems.empty() && !fabric_.devices[id].is_host()) {
       finding.id = FindingId::evidence_unused;
       finding.severity = Severity::info;
