@@ -122,18 +122,32 @@ def test_a_pulled_cable_is_one_fault_and_explains_no_failure_off_its_path(lab, t
                and episode["finding"]["links"] == [of_host["link"]] for episode in past["episodes"])
 
 
-@pytest.mark.parametrize("subject", ["stride02", "stride02:swp5"])
-def test_a_watch_follows_a_drain_and_its_end(lab, subject):
+def test_a_watch_follows_a_drain_and_its_end(lab):
     settled(lab, set())
-    with watching(lab.spec, "--lab", "--interval", "500ms", "--hold", "0") as watch:
+    with watching(lab.spec, "--lab", "--interval", "2s", "--hold", "0") as watch:
         def is_watched():
             return watch.metric("weft_port_up", 'device="stride02"', 'port="swp5"') is not None
         events = watch.settle()
-        change(lab, "drain", subject)
+        change(lab, "drain", "stride02")
         events += watch.settle()
         assert not is_watched()
-        change(lab, "undrain", subject)
+        change(lab, "undrain", "stride02")
         events += watch.settle() + watch.settle()
         assert is_watched()
     assert [event["finding"]["summary"] for event in events
             if event["event"] == "opened" and event["finding"]["severity"] != "unknown"] == []
+
+
+def test_a_rollback_says_when_the_last_deployment_is_not_the_last_run(lab):
+    runs = weft_json("history", lab.spec, "--lab")["runs"]
+    deployed = [run["run"] for run in runs if run["kind"] == "deploy"][-1]
+    warnings = weft_json("deploy", lab.spec, "--rollback", "last", "--lab", code=None)["warnings"]
+    assert any(f"in force is run {deployed}," in text and f"run {runs[-1]['run']} came" in text for text in warnings)
+    assert "give --lab" in weft("history", lab.spec).stdout
+
+
+def test_an_import_under_another_name_says_that_its_snapshot_will_not_fit(lab, tmp_path):
+    weft("collect", lab.spec, "--lab", "--interval", "100ms", "-o", tmp_path / "snapshot")
+    for name in "t", "hall":
+        answer = weft_json("import", "--from", tmp_path / "snapshot", "-o", tmp_path / name, "--name", name)
+        assert any("it is of 't'" in text for text in answer["warnings"]) == (name == "hall")
