@@ -69,7 +69,8 @@ function start() {
   if (!workOrders && !report.acceptance) addEventListener('beforeprint', unfoldForPrint);
   addEventListener('keydown', event => {
     if (event.key === 'Escape') dismissPanel();
-    if (event.key === '/' && event.target.tagName !== 'INPUT') {
+    // Closing the panel puts the focus back in the search box, and no name starts with a slash.
+    if (event.key === '/' && !event.target.selectionStart) {
       event.preventDefault();
       document.getElementById('search')?.focus();
     }

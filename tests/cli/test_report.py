@@ -1,4 +1,4 @@
-"""The HTML report, in headless Chromium. Snapshots, counters and mesh results are synthetic."""
+"""The HTML report, in headless Chromium or Firefox. Snapshots, counters and mesh results are synthetic."""
 import json
 import math
 import os
@@ -7,6 +7,7 @@ import shutil
 import pytest
 from browser import Browser
 from cables import Hall
+from firefox import Firefox
 from harness import EXAMPLES, program, rows, run, weft, weft_json, write_spec
 from storms import STUCK, Network, simulate_storm
 
@@ -17,22 +18,23 @@ pytestmark = pytest.mark.full
 
 
 @pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    browser = Browser(program("chromium"), tmp_path_factory.mktemp("profile"))
+def browser(tmp_path_factory):
+    kind, name = (Firefox, "firefox-esr") if os.environ.get("WEFT_TEST_BROWSER") == "firefox" else (Browser, "chromium")
+    browser = kind(program(name), tmp_path_factory.mktemp("profile"))
     yield browser
     browser.close()
 
 
 @pytest.fixture
-def show(chromium):
+def show(browser):
     """Opens pages. Each must log nothing and ask for nothing but itself, whatever the test did to it."""
     def check():
-        assert chromium.run("window.broken") is None and chromium.problems == [] and len(chromium.requests) <= 1
+        assert browser.run("window.broken") is None and browser.problems == [] and len(browser.requests) <= 1
 
     def show_page(*page, **options):
         check()
-        return chromium.open(*page, **options)
-    chromium.problems, chromium.requests = [], []
+        return browser.open(*page, **options)
+    browser.forget()
     yield show_page
     check()
 
@@ -364,9 +366,10 @@ def test_a_hostile_neighbour_stays_text_in_a_work_order(show, tmp_path):
     assert "</script><!--" in page.each("#work")[0] and not page.each("b")
 
 
-def test_the_policy_refuses_any_other_script(chromium, small_plan, tmp_path):
+def test_the_policy_refuses_any_other_script(browser, small_plan, tmp_path):
     text = (small_plan / "report.html").read_text()
     assert "default-src 'none'" in text
     (tmp_path / "edited.html").write_text(text.replace("</body>", "<script>window.broken = 1</script></body>"))
-    page = chromium.open(tmp_path / "edited.html")
-    assert page.each("h1") and page.run("window.broken") is None and "Content Security Policy" in str(page.problems)
+    page = browser.open(tmp_path / "edited.html")
+    assert page.each("h1") and page.run("window.broken") is None
+    assert "Content Security Policy" in str(page.problems).replace("-", " ")

@@ -6,10 +6,12 @@ import os
 import select
 import subprocess
 
-FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--remote-debugging-pipe",
+FLAGS = ["--headless", "--disable-gpu", "--disable-dev-shm-usage", "--remote-debugging-pipe",
          "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-extensions", "--disable-default-apps", "--disable-breakpad", "--no-pings", "--no-proxy-server",
          "--host-resolver-rules=MAP * ~NOTFOUND", "--hide-scrollbars"]
+# Chromium's sandbox does not start under root.
+FLAGS += ["--no-sandbox"] if os.geteuid() == 0 else []
 KEYS = {"Enter": 13, "Escape": 27, "Tab": 9, "ArrowRight": 39, "ArrowDown": 40}
 
 
@@ -69,6 +71,9 @@ class Browser:
         assert "error" not in message, message
         return message["result"]
 
+    def forget(self):
+        self.problems, self.requests = [], []
+
     def resize(self, width, height):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
@@ -77,7 +82,8 @@ class Browser:
         self.call("Emulation.setEmulatedMedia",
                   features=[{"name": "prefers-color-scheme", "value": "dark" if dark else "light"}])
         for address in "about:blank", path.resolve().as_uri() + fragment:
-            self.loaded, self.problems, self.requests = False, [], []
+            self.loaded = False
+            self.forget()
             self.call("Page.navigate", url=address)
             while not self.loaded:
                 self.receive()
@@ -100,6 +106,9 @@ class Browser:
         """With the mouse, which stays where the first click was."""
         x, y = self.each(selector, "(node.scrollIntoView({block: 'center'}), node = node.getBoundingClientRect(), "
                                    "[node.x + node.width / 2, node.y + node.height / 2])")[0]
+        self.click_at(x, y, clicks)
+
+    def click_at(self, x, y, clicks):
         for count in range(1, clicks + 1):
             for kind in "mousePressed", "mouseReleased":
                 self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=count)
@@ -110,12 +119,16 @@ class Browser:
 
     def press(self, key):
         for kind in "keyDown", "keyUp":
-            self.call("Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=KEYS.get(key, 0))
+            self.call("Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=KEYS.get(key, 0),
+                      text="" if key in KEYS else key)
+
+    def type(self, text):
+        self.call("Input.insertText", text=text)
 
     def search(self, text):
         """By keyboard alone. Returns the side panel's text."""
         self.press("/")
-        self.call("Input.insertText", text=text)
+        self.type(text)
         self.press("Enter")
         return self.each("#panel", "node.hidden ? '' : node.innerText")[0]
 
