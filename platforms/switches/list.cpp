@@ -17,6 +17,7 @@ std::span<const SwitchPlatform* const> all_switch_platforms() {
 
 std::span<const SwitchPlatform* const> platforms_to_guess() {
   static constexpr std::array kAll{&kSonic, &kJunos, &kNxos, &kEos, &kNvue, &kFrr};
+  static_assert(std::ssize(kAll) == std::ranges::count(kNames<SwitchOs>, ' ') + 1, "each SwitchOs needs a turn");
   return kAll;
 }
 
