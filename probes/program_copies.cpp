@@ -105,8 +105,10 @@ std::string ProgramCopies::command(const std::string& host, std::string_view arg
     return fmt::format("{} {}", shell_word(program_), arguments);
   }
   // A script gets SIGTERM when its connection closes, and SIGPIPE when it reports that. A rank may fail first, since
-  // its peer has gone. A host that fails is not asked again.
-  return fmt::format(R"(d={}; trap 'rm -rf "$d"' HUP TERM PIPE; "$d/weft" {} || {{ s=$?; rm -rf "$d"; exit $s; }})",
+  // its peer has gone. A host that fails is not asked again. SIGKILL follows in a second, and a shell runs its traps
+  // only after a foreground command has ended, so the program runs in the background.
+  return fmt::format(R"(d={}; trap 'rm -rf "$d"' HUP TERM PIPE; {{ "$d/weft" {} <&4 4<&- & }} 4<&0; )"
+                     R"(wait $! || {{ s=$?; rm -rf "$d"; exit $s; }})",
                      shell_word(found->second), arguments);
 }
 

@@ -94,6 +94,8 @@ def test_copies_are_private_and_go_after_ctrl_c_or_a_lost_connection(bare, endin
         try:
             assert eventually(lambda: int(ranks_alive(bare)) >= 2)
             assert copies(bare) == ["700", "700"]
+            if ending == signal.SIGKILL:  # As on a busy host, the ranks are slow to end.
+                bare.sh("gpu1", "pkill -STOP -f '^/var/tmp/weft-.* probe rank'")
         finally:
             probe.send_signal(ending)
     assert eventually(lambda: copies(bare) == [])
