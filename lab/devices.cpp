@@ -26,9 +26,12 @@ Machine lab_machine(const DeviceConfig& config, const TemplateSet& templates, bo
       {"/proc/sys/net/ipv4/conf/default/rp_filter", "0"},
       {"/proc/sys/net/ipv6/conf/default/accept_dad", "0"},
   };
-  machine.files.push_back(std::holds_alternative<HostConfig>(config)
-                              ? FileText{"/proc/sys/net/ipv4/ip_forward", "0"}
-                              : FileText{"/etc/frr/vtysh.conf", "service integrated-vtysh-config\n"});
+  if (std::holds_alternative<HostConfig>(config)) {
+    machine.files.push_back({"/proc/sys/net/ipv4/ip_forward", "0"});
+  } else {
+    machine.files.push_back({"/etc/frr/vtysh.conf", "service integrated-vtysh-config\n"});
+    machine.files.push_back({"/run/revive_sessions.sh", std::string(lab_scripts().at("revive_sessions.sh"))});
+  }
   for (FileText& file : render_for_lab(config, templates)) {
     file.name = installed_path(file.name);
     // An empty file hides the real machine's.
@@ -54,7 +57,8 @@ std::string boot_script(const DeviceConfig& config) {
         "  $daemon -d -P 0 -F datacenter --log file:/var/log/frr/$daemon.log >/var/log/$daemon.out 2>&1 ||\n"
         "    { cat /var/log/$daemon.out >&2; exit 1; }\n"
         "done\n"
-        "vtysh -f /etc/frr/frr.conf >&2\n";
+        "vtysh -f /etc/frr/frr.conf >&2\n"
+        "setsid -f sh /run/revive_sessions.sh </dev/null >/var/log/revive_sessions.log 2>&1\n";
   }
   return script;
 }

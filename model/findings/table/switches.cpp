@@ -10,7 +10,8 @@ std::vector<FindingKind> switches_rows() {
       {.id = FindingId::bgp_session_down,
        .meaning = "A BGP session is not established, or a link lacks the one that the plan or its like have.",
        .why = "Its link carries no traffic, and the others take the load.",
-       .fix = "Check the neighbour's settings at both ends, and the BGP log for the reason.",
+       .fix = "Check the neighbour's settings at both ends, and the BGP log for the reason. If it has been Idle since "
+              "its link flapped, shut the port and raise it again.",
        .subject = FindingSubject::session,
        .rank = 147,
        .effects = {{qp_retry_exceeded, path}, {collective_timeout, path}}},
