@@ -20,6 +20,12 @@ bool is_reading(EventKind kind) {
          kind == EventKind::read_request_line;
 }
 
+bool is_of_link(EventKind kind) {
+  using enum EventKind;
+  return kind == link_down || kind == link_up || kind == link_flapping || kind == link_errors || kind == module_fault ||
+         kind == module_unplugged;
+}
+
 /// A log that is cut at its start can gain a line and have no more of them.
 bool has_grown(const Event& before, const Event& now) {
   return now.lines > before.lines ||
@@ -42,7 +48,8 @@ DeviceFacts baseline_part(const DeviceFacts& facts) {
   return part;
 }
 
-std::map<EventKey, Event> LogMemory::recent_events(const DeviceFacts& facts, double now, double window) {
+std::map<EventKey, Event> LogMemory::recent_events(const Node& node, double now, double window) {
+  const DeviceFacts& facts = node.facts;
   std::map<EventKey, Event> events = facts.logs.events;
   if (rebooted(boot_id_, facts.boot_id)) {
     known_.clear();
@@ -68,6 +75,9 @@ std::map<EventKey, Event> LogMemory::recent_events(const DeviceFacts& facts, dou
         known.first_time = had_lines ? event.last_time : event.first_time;
       }
       known.grew = now;
+    }
+    if (is_recent(known) && is_of_link(key.kind) && node.subject_of(key).out_of_service) {
+      known.grew.reset();
     }
     known.event = event;
     event.lines = std::max<std::int64_t>(event.lines - known.old_lines, 1);

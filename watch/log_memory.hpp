@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/facts.hpp"
+#include "validator/logs/node.hpp"
 
 namespace weft {
 
@@ -10,8 +10,9 @@ DeviceFacts baseline_part(const DeviceFacts& facts);
 /// Tells one device's new log lines from its old ones.
 class LogMemory {
  public:
-  /// The events that gained a line in the last `window` seconds. What the first call sees is old.
-  [[nodiscard]] std::map<EventKey, Event> recent_events(const DeviceFacts& facts, double now, double window);
+  /// The events that gained a line in the last `window` seconds. What the first call sees is old, and so is what a link
+  /// logs while it is out of service.
+  [[nodiscard]] std::map<EventKey, Event> recent_events(const Node& node, double now, double window);
 
  private:
   struct Known {

@@ -233,6 +233,7 @@ RoundJudge::Outcome RoundJudge::judge(const RoundFolders& folders, double now, W
   forget(state);
   Outcome outcome;
   std::map<std::string, DeviceFacts> baselines;
+  const FabricNames names(intent_);
   std::mutex mutex;
   const RoundFilter filter = [&](const Observation& seen, const std::function<void(const Observation&)>& rules) {
     // Without a spec, a device that was silent when the fabric was found is watched all the same.
@@ -255,7 +256,7 @@ RoundJudge::Outcome RoundJudge::judge(const RoundFolders& folders, double now, W
       device.ports = watched_ports(seen, intent_.fabric);
       device.sessions = watched_sessions(seen, intent_);
       *next_baseline = baseline_part(seen.facts);
-      std::map<EventKey, Event> events = log.recent_events(seen.facts, now, log_window_);
+      std::map<EventKey, Event> events = log.recent_events(Node(seen, names), now, log_window_);
       if (!seen.facts.logs.events.empty()) {
         with_recent_events.emplace(seen.facts).logs.events = std::move(events);
       }

@@ -129,6 +129,46 @@ def test_only_new_lines_of_a_log_count_and_not_for_ever(fabric):
         assert refresh(XID.format(3000)) == ["opened"]
 
 
+def drain_host_link(fabric):
+    """Records a drain. Returns the record, and a line of the host's log for each state of the link."""
+    link = next(link for link in fabric.links if link["a_device"] == "gpu1")
+    record = fabric.files.parent / "tiny.drains"
+    put(record, json.dumps({"format": 1, "drains": [{"name": link["link"], "since": "2026-01-01T00:00:00Z"}]}))
+    return record, lambda time, state: f"[{time}.000000] mlx5_core 0000:1a:00.0 {link['a_port']}: Link {state}\n"
+
+
+def test_what_a_link_logs_while_it_is_drained_never_counts(fabric):
+    log = fabric.files / "gpu1/kernel.log"
+    put(log, "")
+    with fabric.watch() as watch:
+        def opened_by(lines):
+            put(log, log.read_text() + lines)
+            return [event["finding"]["id"] for event in watch.settle() + watch.settle() if event["event"] == "opened"]
+
+        watch.settle()
+        record, line = drain_host_link(fabric)
+        watch.settle()
+        assert opened_by(line(5100, "down")) == []
+        assert opened_by(line(5110, "up") + line(5120, "down") + line(5130, "up")) == []
+        record.unlink()
+        fabric.write("gpu1")
+        assert opened_by("") + opened_by("") == []
+        assert opened_by(line(5200, "down")) == ["link-down"]
+
+
+def test_triage_takes_a_drained_link_that_is_down_in_a_log_for_no_error(fabric):
+    def found(code):
+        findings = weft_json("triage", fabric.files, "--spec", fabric.spec, code=code)["findings"]
+        return [(finding["severity"], finding["summary"].split(": ")[1]) for finding in findings
+                if finding["id"] == "link-down"]
+
+    record, line = drain_host_link(fabric)
+    put(fabric.files / "gpu1/kernel.log", line(5010, "up") + line(5100, "down"))
+    assert found(None) == [("warning", "the port went down, and its link is out of service")]
+    record.unlink()
+    assert found(1) == [("error", "the port went down and stayed down")]
+
+
 def test_old_files_and_failed_rounds_show_and_clear_nothing(fabric, tmp_path):
     stamp = "weft_watch_last_success_timestamp_seconds"
     fabric.cut()

@@ -109,6 +109,10 @@ void FabricNames::place(Culprit& subject, DeviceId id, const PortNames& ports, c
   if (planned.empty() && !pci.empty()) {
     place_on_card(*fabric_, fabric_->devices[id], pci, subject);
   }
+  const auto is_in_service = [&](const std::string& link) {
+    return fabric_->in_service(fabric_->links[directory_->link(link)]);
+  };
+  subject.out_of_service = !subject.links.empty() && std::ranges::none_of(subject.links, is_in_service);
 }
 
 Entries Node::events(std::initializer_list<EventKind> kinds) const {

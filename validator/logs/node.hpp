@@ -17,6 +17,8 @@ struct Culprit {
   Strings links{};
   /// The PCI address without its function.
   std::string card{};
+  /// It has links, and none of them is in service.
+  bool out_of_service = false;
 
   bool operator<(const Culprit& other) const { return std::tie(device, port) < std::tie(other.device, other.port); }
 };
