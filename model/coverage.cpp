@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "base/host_list.hpp"
 
@@ -38,10 +39,13 @@ Finding unknown_finding(std::string summary, std::string_view fix) {
           .fix = std::string(fix)};
 }
 
+bool cites(const Finding& finding, const Evidence& reason) {
+  return std::ranges::any_of(finding.evidence, [&](const Evidence& line) { return line.text.ends_with(reason.text); });
+}
+
 void cite_gap(const Gap& gap, Finding& finding) {
-  const auto is_same = [&](const Evidence& line) { return line.text.ends_with(gap.source.text); };
   if (!gap.source.text.empty() && finding.evidence.size() < kMostGapLines &&
-      (finding.scope == name_of(gap.kind) || std::ranges::none_of(finding.evidence, is_same))) {
+      (finding.scope == name_of(gap.kind) || !cites(finding, gap.source))) {
     finding.evidence.push_back(gap.source);
   }
 }
@@ -101,6 +105,15 @@ void report_gaps(const Coverage& coverage, std::vector<Finding>& findings) {
         findings.push_back(finding_of_gap(gap));
       }
       cite_gap(gap, findings[place->second]);
+    }
+  }
+  // Files that belong elsewhere were set aside, which is why the rules miss them.
+  for (Finding& finding : std::span(findings).first(judged)) {
+    const auto misfiled = places.find({finding.device, GapKind::misfiled});
+    if (finding.id == FindingId::evidence_missing && !finding.caused_by && misfiled != places.end() &&
+        std::ranges::any_of(findings[misfiled->second].evidence,
+                            [&](const Evidence& reason) { return cites(finding, reason); })) {
+      finding.caused_by = misfiled->second;
     }
   }
   if (!absent.empty()) {

@@ -250,6 +250,24 @@ TEST_CASE("each kind of gap in a healthy snapshot is named, and gives unknown") 
   }
 }
 
+TEST_CASE("another fabric's snapshot is named as the cause of all that the rules miss") {
+  Plan plan = six_devices();
+  PlantedSnapshot snapshot(plan, PlantedFault::none);
+  Random random(1);
+  for (const Device& device : plan.fabric.devices) {
+    snapshot.damage(Damage::other_fabric, device.name, random);
+  }
+  for (const Judging how : {Judging::verify_cabling, Judging::verify_links}) {
+    const Answered answer = snapshot.judge(how);
+    CHECK(answer.findings.size() > plan.fabric.devices.size());
+    for (const Finding& finding : answer.findings) {
+      if (finding.severity == Severity::unknown) {
+        CHECK((finding.caused_by ? answer.findings[*finding.caused_by] : finding).scope == "misfiled");
+      }
+    }
+  }
+}
+
 TEST_CASE("a gap counts in the areas that read its file") {
   Plan plan = six_devices();
   PlantedSnapshot snapshot(plan, PlantedFault::none);
