@@ -273,7 +273,7 @@ class Judge {
       }
     }
     finding.links = fabric_.link_ids({links.begin(), links.end()});
-    if (links.size() > 1) {
+    if (ways.size() == 1 && links.size() > 1) {
       finding.fix += " To tell the links apart, drain one and probe again.";
     }
     finding.summary =

@@ -108,7 +108,10 @@ def test_a_fault_among_a_rofts_parallel_links_is_blamed_on_the_bundle(tmp_path):
         expected = [plant(lab, "loss", fabric[2], "b"), plant(lab, "mtu", hosts[5], "a"),
                     plant(lab, "dscp", fabric[9], "a"), plant(lab, "ecn", hosts[12], "b"),
                     plant(lab, "slow", hosts[0], "b")]
-        assert blamed(mesh(lab, code=1)) == sorted(expected)
+        answer = mesh(lab, code=1)
+        assert blamed(answer) == sorted(expected)
+        for finding in answer["findings"]:
+            assert ("drain one and probe again" in finding["fix"]) == (len(finding["links"]) > 1)
 
 
 @pytest.mark.parametrize("seating", ["packed", "spread"])
