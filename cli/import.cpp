@@ -40,9 +40,7 @@ int run_import(const ImportOptions& call) {
   for (const Finding& finding : survey.findings) {
     warnings.push_back(finding.summary);
   }
-  const auto is_of_another = [&](const DeviceFacts& device) {
-    return !device.collected_for.empty() && device.collected_for != name;
-  };
+  const auto is_of_another = [&](const DeviceFacts& device) { return device.is_of_other_fabric(name); };
   if (const auto other = std::ranges::find_if(facts.devices, is_of_another); other != facts.devices.end()) {
     warnings.push_back(
         fmt::format("verify will not take this snapshot for {}, since it is of {}: collect again with the new spec",

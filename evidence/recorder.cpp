@@ -141,7 +141,7 @@ std::optional<Gap> CoverageRecorder::misfiled(const Observation& device) const {
   if (!directory_ || device.id == kNo<DeviceId>) {
     return std::nullopt;
   }
-  if (!facts.collected_for.empty() && facts.collected_for != needs_.fabric->name) {
+  if (facts.is_of_other_fabric(needs_.fabric->name)) {
     return Gap{GapKind::misfiled, {"", 0, "it was collected for the fabric " + quote(facts.collected_for)}};
   }
   Strings names = facts.prompted_on;

@@ -98,6 +98,10 @@ struct DeviceFacts {
   bool has_folder = false;
   LoginFacts login{};
   RouteFacts routing{};
+
+  [[nodiscard]] bool is_of_other_fabric(std::string_view fabric) const {
+    return !collected_for.empty() && collected_for != fabric;
+  }
 };
 
 /// All that was read of a fabric.

@@ -1,19 +1,12 @@
 #include "watch/drained_plan.hpp"
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include "model/directory.hpp"
+#include "model/findings/kinds.hpp"
 #include "validator/judge.hpp"
 
 namespace weft {
-namespace {
-
-constexpr std::array kOfRoutes{FindingId::bgp_routes_missing, FindingId::buffer_cycle,  FindingId::route_black_hole,
-                               FindingId::route_loop,         FindingId::route_missing, FindingId::route_unreachable};
-
-}  // namespace
 
 DrainedPlan::DrainedPlan(const Plan& undrained, std::function<DrainsNow()> read)
     : undrained_(undrained), read_(std::move(read)) {}
@@ -47,28 +40,29 @@ const Plan& DrainedPlan::look() {
 void DrainedPlan::advance() { last_round_ = std::exchange(this_round_, {}); }
 
 void DrainedPlan::excuse_transients(std::vector<Finding>& findings) const {
-  if (names_.empty()) {
-    return;
-  }
-  const Fabric& fabric = undrained_.fabric;
-  const Directory directory(fabric);
   std::set<std::string> changing;
   for (const std::string& name : names_) {
     const auto was_at_rest = [&](const Looks& looks) {
       const int* at_rest = lookup(looks.at_rest, name);
       return looks.count == (at_rest != nullptr ? *at_rest : 0);
     };
-    if (was_at_rest(last_round_) && was_at_rest(this_round_)) {
-      continue;
+    if (!was_at_rest(last_round_) || !was_at_rest(this_round_)) {
+      changing.insert(name);
     }
-    changing.insert(name);
+  }
+  if (changing.empty()) {
+    return;
+  }
+  const Fabric& fabric = undrained_.fabric;
+  const Directory directory(fabric);
+  std::set<std::string> switches = changing;
+  for (const std::string& name : changing) {
     if (const LinkId link = directory.link(name); link != kNo<LinkId>) {
-      changing.insert({fabric.device_of(fabric.links[link].a).name, fabric.device_of(fabric.links[link].b).name});
+      switches.insert({fabric.device_of(fabric.links[link].a).name, fabric.device_of(fabric.links[link].b).name});
     }
   }
   for (Finding& finding : findings) {
-    const bool is_of_routes = std::ranges::count(kOfRoutes, finding.id) > 0;
-    if (is_of_routes ? !changing.empty() : finding.id == FindingId::config_drift && changing.contains(finding.device)) {
+    if (kind_of(finding.id).of_routes || (finding.id == FindingId::config_drift && switches.contains(finding.device))) {
       finding.severity = Severity::info;
       finding.latent = true;
     }

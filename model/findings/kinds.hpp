@@ -57,6 +57,8 @@ struct FindingKind {
   int rank = 375;
   std::vector<FindingEffect> effects{};
   TriageUse in_triage = TriageUse::suspect;
+  /// It can show for a moment while the fabric's routes are moving.
+  bool of_routes = false;
 };
 
 /// The whole table, in order of id.
