@@ -76,7 +76,7 @@ std::map<EventKey, Event> LogMemory::recent_events(const Node& node, double now,
       }
       known.grew = now;
     }
-    if (is_recent(known) && is_of_link(key.kind) && node.subject_of(key).out_of_service) {
+    if (is_recent(known) && is_of_link(key.kind) && node.names.is_out_of_service(node.subject_of(key))) {
       known.grew.reset();
     }
     known.event = event;

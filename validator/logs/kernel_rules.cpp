@@ -211,7 +211,7 @@ void report_logged_link_down(Node& node, const Culprit& subject, const Entries& 
                   .gist = still_down ? "the port went down and stayed down" : "the port went down and came back",
                   .fix = still_down || hit_a_job ? "Check the cable and the switch port's log for that moment." : "",
                   .caused_by = cause_of_link_down(node, subject)};
-  if (!said.caused_by && still_down && subject.out_of_service) {
+  if (!said.caused_by && still_down && node.names.is_out_of_service(subject)) {
     // A drain shuts the port, but the link may as well have been drained because it died.
     said.severity = Severity::warning;
     said.latent = true;

@@ -109,10 +109,13 @@ void FabricNames::place(Culprit& subject, DeviceId id, const PortNames& ports, c
   if (planned.empty() && !pci.empty()) {
     place_on_card(*fabric_, fabric_->devices[id], pci, subject);
   }
+}
+
+bool FabricNames::is_out_of_service(const Culprit& subject) const {
   const auto is_in_service = [&](const std::string& link) {
     return fabric_->in_service(fabric_->links[directory_->link(link)]);
   };
-  subject.out_of_service = !subject.links.empty() && std::ranges::none_of(subject.links, is_in_service);
+  return directory_ && !subject.links.empty() && std::ranges::none_of(subject.links, is_in_service);
 }
 
 Entries Node::events(std::initializer_list<EventKind> kinds) const {

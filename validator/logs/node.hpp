@@ -17,8 +17,6 @@ struct Culprit {
   Strings links{};
   /// The PCI address without its function.
   std::string card{};
-  /// It has links, and none of them is in service.
-  bool out_of_service = false;
 
   bool operator<(const Culprit& other) const { return std::tie(device, port) < std::tie(other.device, other.port); }
 };
@@ -32,6 +30,8 @@ class FabricNames {
   void resolve(Culprit& subject) const;
   /// The same, for a device whose ports' names are joined already.
   void place(Culprit& subject, DeviceId id, const PortNames& ports, const std::string& pci) const;
+  /// It has links, and none of them is in service.
+  [[nodiscard]] bool is_out_of_service(const Culprit& subject) const;
   /// The host that has the event's GID, or else the device of this name. `kNo` for none.
   [[nodiscard]] DeviceId device_of(const std::string& name, const EventKey& key) const;
   /// Null without a spec.
